@@ -1,0 +1,20 @@
+#pragma once
+
+#include <Eigen/Core>
+
+#if !EIGEN_VERSION_AT_LEAST(3, 4, 0)
+#error "Plumbline needs Eigen 3.4 or later"
+#endif
+
+// With exceptions off, functions that throw are not declared. No function body depends on this.
+#if defined(__cpp_exceptions) || defined(_CPPUNWIND)
+#define PLUMBLINE_EXCEPTIONS 1
+#else
+#define PLUMBLINE_EXCEPTIONS 0
+#endif
+
+namespace plumbline {
+
+using Index = Eigen::Index;
+
+}  // namespace plumbline

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <ostream>
+
+namespace plumbline {
+
+/// Why a solver ended. Whatever the status, the fit holds a model and that model's true evidence.
+enum class Status {
+  converged,        ///< The requested accuracy was reached and checked.
+  iteration_limit,  ///< `max_iterations` came first.
+  time_limit,       ///< `time_limit` came first.
+  precision_limit,  ///< Double precision cannot reach, or cannot prove, the requested accuracy.
+  stopped,          ///< The observer asked to stop.
+};
+
+constexpr const char* to_string(Status status) noexcept {
+  switch (status) {
+    case Status::converged:
+      return "converged";
+    case Status::iteration_limit:
+      return "iteration_limit";
+    case Status::time_limit:
+      return "time_limit";
+    case Status::precision_limit:
+      return "precision_limit";
+    case Status::stopped:
+      return "stopped";
+  }
+  return "invalid";
+}
+
+inline std::ostream& operator<<(std::ostream& out, Status status) {
+  return out << to_string(status);
+}
+
+/// What every fit returns: `auto [model, report] = fit(...)`.
+template <class Model, class Report>
+struct Fit {
+  Model model;
+  Report report;
+};
+
+}  // namespace plumbline

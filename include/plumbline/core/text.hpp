@@ -1,0 +1,45 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <iomanip>
+#include <locale>
+#include <sstream>
+#include <string>
+
+namespace plumbline::detail {
+
+/// The parts as a stream prints them, whatever the global locale. Manipulators count as parts.
+template <class... Parts>
+std::string text(const Parts&... parts) {
+  std::ostringstream out;
+  out.imbue(std::locale::classic());
+  (out << ... << parts);
+  return out.str();
+}
+
+inline std::string rounded(double value, int digits = 3) {
+  return text(std::setprecision(digits), value);
+}
+
+inline std::string bytes_text(double bytes) {
+  constexpr std::array<const char*, 6> units{"bytes", "kB", "MB", "GB", "TB", "PB"};
+  std::size_t unit = 0;
+  for (; bytes >= 999.5 && unit + 1 < units.size(); ++unit) bytes /= 1000;
+  return text(rounded(bytes), ' ', units[unit]);
+}
+
+inline std::string seconds_text(double seconds) {
+  if (seconds >= 99.5) return text(std::fixed, std::setprecision(0), seconds, " s");
+  if (seconds >= 0.9995) return rounded(seconds) + " s";
+  if (seconds >= 0.9995e-3) return rounded(seconds * 1e3) + " ms";
+  return rounded(seconds * 1e6) + " us";
+}
+
+/// One line of a printed report: an indented label, then the value in a second column.
+template <class... Parts>
+std::string report_line(const char* label, const Parts&... value) {
+  return text("  ", std::left, std::setw(20), label, value..., '\n');
+}
+
+}  // namespace plumbline::detail

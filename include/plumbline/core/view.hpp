@@ -1,0 +1,138 @@
+#pragma once
+
+#include <algorithm>
+#include <type_traits>
+
+#include "plumbline/core/config.hpp"
+
+namespace plumbline::detail {
+
+/// A matrix in someone else's memory: entry (i, j) is data[i * row_stride + j * col_stride].
+template <class T>
+struct Strided {
+  T* data = nullptr;
+  Index rows = 0;
+  Index cols = 0;
+  Index row_stride = 0;
+  Index col_stride = 0;
+
+  T& operator()(Index i, Index j) const { return data[i * row_stride + j * col_stride]; }
+
+  Strided block(Index row, Index col, Index height, Index width) const {
+    return {data + row * row_stride + col * col_stride, height, width, row_stride, col_stride};
+  }
+  Strided transposed() const { return {data, cols, rows, col_stride, row_stride}; }
+};
+
+/// The view of an Eigen object that has storage. It is writable if the object is.
+template <class Stored>
+auto strided(Stored& matrix) {
+  using T = std::remove_pointer_t<decltype(matrix.data())>;
+  return Strided<T>{matrix.data(), matrix.rows(), matrix.cols(), matrix.rowStride(),
+                    matrix.colStride()};
+}
+
+/// A read-only dense matrix of `float` or `double`, chosen at run time, so that the code which
+/// takes one is compiled once.
+class DenseView {
+ public:
+  DenseView() = default;
+
+  template <class T>
+  DenseView(const Strided<T>& view)  // NOLINT(google-explicit-constructor)
+      : data_(view.data),
+        rows_(view.rows),
+        cols_(view.cols),
+        row_stride_(view.row_stride),
+        col_stride_(view.col_stride),
+        is_float_(std::is_same_v<const T, const float>) {
+    static_assert(std::is_same_v<const T, const float> || std::is_same_v<const T, const double>);
+  }
+
+  Index rows() const { return rows_; }
+  Index cols() const { return cols_; }
+  bool is_float() const { return is_float_; }
+
+  /// f(Strided<const float>) or f(Strided<const double>): the way in for a hot loop.
+  template <class F>
+  auto visit(const F& f) const {
+    return is_float_ ? f(as<float>()) : f(as<double>());
+  }
+
+  double operator()(Index i, Index j) const {
+    return is_float_ ? static_cast<double>(as<float>()(i, j)) : as<double>()(i, j);
+  }
+
+  DenseView block(Index row, Index col, Index height, Index width) const {
+    return visit([=](auto view) { return DenseView(view.block(row, col, height, width)); });
+  }
+  DenseView middle_rows(Index first, Index count) const { return block(first, 0, count, cols_); }
+  DenseView transposed() const {
+    return visit([](auto view) { return DenseView(view.transposed()); });
+  }
+
+ private:
+  template <class T>
+  Strided<const T> as() const {
+    return {static_cast<const T*>(data_), rows_, cols_, row_stride_, col_stride_};
+  }
+
+  const void* data_ = nullptr;
+  Index rows_ = 0;
+  Index cols_ = 0;
+  Index row_stride_ = 0;
+  Index col_stride_ = 0;
+  bool is_float_ = false;
+};
+
+/// Compressed rows: row i holds values[k] in columns[k], ascending, for starts[i] <= k <
+/// starts[i + 1].
+struct SparseView {
+  const Index* starts = nullptr;
+  const int* columns = nullptr;
+  const double* values = nullptr;
+  Index rows = 0;
+  Index cols = 0;
+
+  Index entries() const { return rows == 0 ? 0 : starts[rows] - starts[0]; }
+};
+
+/// Either kind of matrix. Solvers take this, whatever the caller's type was.
+class MatrixView {
+ public:
+  MatrixView() = default;
+  MatrixView(const DenseView& dense) : dense_(dense) {}  // NOLINT(google-explicit-constructor)
+  MatrixView(const SparseView& sparse)                   // NOLINT(google-explicit-constructor)
+      : sparse_(sparse), is_sparse_(true) {}
+
+  Index rows() const { return is_sparse_ ? sparse_.rows : dense_.rows(); }
+  Index cols() const { return is_sparse_ ? sparse_.cols : dense_.cols(); }
+  bool is_sparse() const { return is_sparse_; }
+  const DenseView& dense() const { return dense_; }
+  const SparseView& sparse() const { return sparse_; }
+
+  /// f(j, value) for each stored entry of row i. For set-up and checks, not for hot loops.
+  template <class F>
+  void for_each_in_row(Index i, const F& f) const {
+    if (is_sparse_) {
+      for (Index k = sparse_.starts[i]; k < sparse_.starts[i + 1]; ++k) {
+        f(Index{sparse_.columns[k]}, sparse_.values[k]);
+      }
+    } else {
+      for (Index j = 0; j < dense_.cols(); ++j) f(j, dense_(i, j));
+    }
+  }
+
+  /// Writes row i, zeros included, to out[0 .. cols).
+  void copy_row(Index i, double* out) const {
+    if (is_sparse_) std::fill_n(out, sparse_.cols, 0.0);
+    for_each_in_row(i, [out](Index j, double value) { out[j] = value; });
+  }
+
+ private:
+  DenseView dense_;
+  SparseView sparse_;
+  bool is_sparse_ = false;
+};
+
+}  // namespace plumbline::detail

@@ -1,0 +1,99 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <type_traits>
+#include <utility>
+
+#include "plumbline/core/config.hpp"
+#include "plumbline/core/numbers.hpp"
+
+#if PLUMBLINE_EXCEPTIONS
+#include "plumbline/core/checks.hpp"
+#include "plumbline/core/input.hpp"
+#endif
+
+namespace plumbline {
+
+/// How a least-squares fit treats the constant term b0.
+enum class Intercept {
+  free,       ///< Fitted, and outside the ridge penalty.
+  none,       ///< Zero: the fit passes through the origin.
+  penalized,  ///< The coefficient of a column of ones, penalised like the others.
+};
+
+namespace detail {
+
+/// Marks parts that the library has computed, and need not validate.
+struct Trusted {};
+
+}  // namespace detail
+
+/// f(x) = x . coefficients + intercept. An immutable value; with a fixed size it has no heap.
+template <class Scalar, int Features = Eigen::Dynamic>
+class BasicLinearModel {
+ public:
+  using Coefficients = Eigen::Matrix<Scalar, Features, 1>;
+
+  BasicLinearModel(detail::Trusted /*unused*/, Coefficients coefficients, Scalar intercept) noexcept
+      : coefficients_(std::move(coefficients)), intercept_(intercept) {}
+
+  Index features() const noexcept { return coefficients_.size(); }
+  const Coefficients& coefficients() const& noexcept { return coefficients_; }
+  Coefficients coefficients() const&& { return coefficients_; }
+  Scalar intercept() const noexcept { return intercept_; }
+
+#if PLUMBLINE_EXCEPTIONS
+  explicit BasicLinearModel(Coefficients coefficients, Scalar intercept = 0)
+      : BasicLinearModel(detail::Trusted{}, std::move(coefficients), intercept) {
+    if (features() == 0) detail::reject("coefficients is empty; a model needs at least one");
+    detail::check_finite(detail::Input(coefficients_).view(), "coefficients");
+    detail::check_finite(static_cast<double>(intercept), "intercept");
+  }
+
+  /// One prediction for each row of X, dense or sparse.
+  template <class Derived>
+  Eigen::Matrix<Scalar, Eigen::Dynamic, 1> predict(const Eigen::EigenBase<Derived>& X) const {
+    detail::check_features(X.cols(), "X", features());
+    const detail::Input input(X);
+    Eigen::Matrix<Scalar, Eigen::Dynamic, 1> predictions(X.rows());
+    for (Index i = 0; i < X.rows(); ++i) {
+      Scalar sum = 0;
+      input.view().for_each_in_row(
+          i, [&](Index j, double x) { sum += static_cast<Scalar>(x) * coefficients_[j]; });
+      predictions[i] = sum + intercept_;
+    }
+    if (!detail::all_finite(predictions)) detail::check_finite(input.view(), "X");
+    return predictions;
+  }
+
+  /// The prediction for one row or column vector. It allocates nothing.
+  template <class Derived>
+  Scalar predict_one(const Eigen::DenseBase<Derived>& x) const {
+    if (x.rows() != 1 && x.cols() != 1) {
+      detail::reject("x is ", x.rows(), " x ", x.cols(), "; predict_one takes a vector");
+    }
+    detail::check_features(x.size(), "x", features());
+    const Scalar prediction = evaluate(x);
+    if (!detail::is_finite(prediction)) detail::check_finite(detail::Input(x).view(), "x");
+    return prediction;
+  }
+#endif
+
+ private:
+  template <class Derived>
+  Scalar evaluate(const Eigen::DenseBase<Derived>& x) const noexcept {
+    const typename Eigen::internal::nested_eval<Derived, 1>::type values(x.derived());
+    Scalar sum = 0;
+    for (Index j = 0; j < features(); ++j) {
+      sum += static_cast<Scalar>(x.cols() == 1 ? values(j, 0) : values(0, j)) * coefficients_[j];
+    }
+    return sum + intercept_;
+  }
+
+  Coefficients coefficients_;
+  Scalar intercept_;
+};
+
+using LinearModel = BasicLinearModel<double>;
+
+}  // namespace plumbline
