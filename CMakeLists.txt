@@ -1,0 +1,30 @@
+cmake_minimum_required(VERSION 3.21)
+project(plumbline VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "Least squares and support vector machines, with evidence")
+
+option(PLUMBLINE_OPENMP "Use OpenMP threads if the compiler has them" ON)
+option(PLUMBLINE_DEVELOP "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+
+include(cmake/Eigen.cmake)
+
+add_library(plumbline INTERFACE)
+add_library(plumbline::plumbline ALIAS plumbline)
+target_include_directories(plumbline INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_compile_features(plumbline INTERFACE cxx_std_17)
+target_link_libraries(plumbline INTERFACE Eigen3::Eigen)
+
+if(PLUMBLINE_OPENMP)
+  find_package(OpenMP COMPONENTS CXX)
+  if(OpenMP_CXX_FOUND)
+    target_link_libraries(plumbline INTERFACE OpenMP::OpenMP_CXX)
+  endif()
+endif()
+
+if(PLUMBLINE_DEVELOP)
+  enable_testing()
+  include(cmake/Develop.cmake)
+  add_subdirectory(examples)
+  add_subdirectory(tests)
+  add_subdirectory(bench)
+  plumbline_write_lint_list()
+endif()

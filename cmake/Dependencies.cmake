@@ -1,0 +1,42 @@
+# What the tests, examples and benchmarks use: installed copies, or else pinned releases.
+
+include(FetchContent)
+
+macro(plumbline_find_or_fetch package repository tag)
+  find_package(${package} QUIET)
+  if(NOT ${package}_FOUND)
+    FetchContent_Declare(${package} GIT_REPOSITORY ${repository} GIT_TAG ${tag} GIT_SHALLOW ON)
+    FetchContent_MakeAvailable(${package})
+  endif()
+endmacro()
+
+set(BENCHMARK_ENABLE_TESTING OFF)
+set(BENCHMARK_ENABLE_INSTALL OFF)
+plumbline_find_or_fetch(Catch2 https://github.com/catchorg/Catch2.git v3.7.1)
+plumbline_find_or_fetch(benchmark https://github.com/google/benchmark.git v1.8.5)
+plumbline_find_or_fetch(nlohmann_json https://github.com/nlohmann/json.git v3.11.3)
+
+if(NOT Catch2_FOUND)
+  list(APPEND CMAKE_MODULE_PATH ${catch2_SOURCE_DIR}/extras)
+endif()
+include(Catch)
+
+# Other libraries that tests and benchmarks compare with. Each one that is installed joins
+# plumbline_peers and defines PLUMBLINE_HAVE_<name>.
+add_library(plumbline_peers INTERFACE)
+
+function(plumbline_peer name header library)
+  find_path(${name}_INCLUDE_DIR ${header})
+  find_library(${name}_LIBRARY ${library})
+  if(${name}_INCLUDE_DIR AND ${name}_LIBRARY)
+    target_include_directories(plumbline_peers SYSTEM INTERFACE ${${name}_INCLUDE_DIR})
+    target_link_libraries(plumbline_peers INTERFACE ${${name}_LIBRARY})
+    target_compile_definitions(plumbline_peers INTERFACE PLUMBLINE_HAVE_${name})
+  else()
+    message(STATUS "${name} is not installed: comparisons with it are skipped")
+  endif()
+endfunction()
+
+plumbline_peer(LIBSVM libsvm/svm.h svm)
+plumbline_peer(LIBLINEAR linear.h linear)
+plumbline_peer(DLIB dlib/svm/rls.h dlib)

@@ -1,0 +1,13 @@
+add_library(plumbline_support STATIC allocations.cpp expected.cpp)
+target_link_libraries(plumbline_support PUBLIC plumbline_develop)
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  # Eigen calls malloc itself, so replacing operator new would miss its matrices.
+  foreach(function malloc calloc realloc aligned_alloc posix_memalign free)
+    target_link_options(plumbline_support INTERFACE LINKER:--wrap=${function})
+  endforeach()
+endif()
+plumbline_lint(allocations.cpp expected.cpp)
+
+add_library(plumbline_testing INTERFACE)
+target_link_libraries(plumbline_testing INTERFACE
+  plumbline_support plumbline_peers Catch2::Catch2WithMain)
