@@ -27,6 +27,6 @@ foreach(folder IN LISTS folders)
   add_executable(test_${folder} ${sources})
   target_link_libraries(test_${folder} PRIVATE plumbline_testing)
   plumbline_lint(${sources})
-  catch_discover_tests(test_${folder} TEST_PREFIX "${folder}: "
+  catch_discover_tests(test_${folder} TEST_PREFIX "${folder}."
                        PROPERTIES LABELS ${folder} ${skipped})
 endforeach()
