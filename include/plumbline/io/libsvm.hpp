@@ -1,0 +1,5 @@
+#pragma once
+
+// LIBSVM's text formats.
+
+#include "plumbline/io/libsvm_data.hpp"

@@ -1,0 +1,174 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <Eigen/SparseCore>
+#include <algorithm>
+#include <cstddef>
+#include <filesystem>
+#include <fstream>
+#include <istream>
+#include <limits>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "plumbline/core/errors.hpp"
+#include "plumbline/core/numbers.hpp"
+#include "plumbline/io/word_reader.hpp"
+
+namespace plumbline {
+
+struct LibsvmReadOptions {
+  /// The columns of X. The format does not store their number, so 0 takes the largest index seen.
+  Index features = 0;
+  /// The index of the first column: 1, or 0 as scikit-learn writes by default.
+  int first_index = 1;
+  std::size_t memory_limit = detail::default_memory_limit;
+};
+
+/// The samples of a LIBSVM data file, one a row: `auto [X, y] = read_libsvm(path)`.
+template <class Matrix>
+struct LibsvmData {
+  Matrix X;
+  Eigen::VectorXd y;
+};
+
+namespace detail {
+
+inline constexpr Index max_libsvm_features = 100'000'000;
+
+/// Lines of `label index:value index:value ...`, gathered as compressed rows.
+class LibsvmRows {
+ public:
+  using Sparse = Eigen::SparseMatrix<double, Eigen::RowMajor>;
+
+  LibsvmRows(std::istream& in, const std::string& source, const LibsvmReadOptions& options)
+      : options_(checked(options)), cols_(options.features) {
+    WordReader reader(in, source);
+    while (reader.next_line()) read_row(reader);
+    if (labels_.empty()) reject(source, " has no samples");
+  }
+
+  LibsvmData<Sparse> sparse() const {
+    LibsvmData<Sparse> data{Sparse(rows(), cols_), labels()};
+    data.X.resizeNonZeros(starts_.back());
+    std::copy(starts_.begin(), starts_.end(), data.X.outerIndexPtr());
+    std::copy(columns_.begin(), columns_.end(), data.X.innerIndexPtr());
+    std::copy(values_.begin(), values_.end(), data.X.valuePtr());
+    return data;
+  }
+
+  LibsvmData<Eigen::MatrixXd> dense() const {
+    check_memory(bytes() + 8 * to_double(rows()) * to_double(cols_), options_.memory_limit,
+                 text("a dense ", rows(), " x ", cols_, " matrix").c_str(),
+                 "use read_libsvm_sparse, or raise the limit");
+    LibsvmData<Eigen::MatrixXd> data{Eigen::MatrixXd::Zero(rows(), cols_), labels()};
+    for (Index i = 0; i < rows(); ++i) {
+      for (int k = starts_[i]; k < starts_[i + 1]; ++k) data.X(i, columns_[k]) = values_[k];
+    }
+    return data;
+  }
+
+ private:
+  static const LibsvmReadOptions& checked(const LibsvmReadOptions& options) {
+    if (options.features < 0 || options.features > max_libsvm_features) {
+      reject("features is ", options.features, "; it must be from 0 to ", max_libsvm_features);
+    }
+    if (options.first_index != 0 && options.first_index != 1) {
+      reject("first_index is ", options.first_index, "; it must be 0 or 1");
+    }
+    return options;
+  }
+
+  Index rows() const { return static_cast<Index>(labels_.size()); }
+  Eigen::VectorXd labels() const { return Eigen::VectorXd::Map(labels_.data(), rows()); }
+
+  /// 12 bytes an entry and a row, twice over: a vector as it grows, or the rows and the result.
+  double bytes() const { return 24 * static_cast<double>(values_.size() + labels_.size()); }
+
+  void check_growth(const WordReader& reader) const {
+    check_memory(bytes(), options_.memory_limit, "the data read so far", "raise the limit");
+    constexpr std::size_t most = std::numeric_limits<int>::max();
+    if (values_.size() + labels_.size() >= most) {
+      reader.fail("there are more than ", most, " labels and values");
+    }
+  }
+
+  void read_row(WordReader& reader) {
+    labels_.push_back(reader.real(reader.next_word(), "the label"));
+    check_growth(reader);
+    Index previous = -1;
+    for (auto word = reader.next_word(); !word.empty(); word = reader.next_word()) {
+      const std::size_t colon = word.find(':');
+      if (colon == std::string_view::npos) {
+        reader.fail(WordReader::quoted(word), " is not of the form index:value");
+      }
+      const Index index = reader.integer(word.substr(0, colon), "a feature index");
+      const double value = reader.real(word.substr(colon + 1), "a feature value");
+      check_index(reader, index, previous);
+      previous = index;
+
+      const Index column = index - options_.first_index;
+      cols_ = std::max(cols_, column + 1);
+      if (value == 0) continue;
+      columns_.push_back(static_cast<int>(column));
+      values_.push_back(value);
+      check_growth(reader);
+    }
+    starts_.push_back(static_cast<int>(values_.size()));
+  }
+
+  void check_index(const WordReader& reader, Index index, Index previous) const {
+    if (index < options_.first_index) {
+      reader.fail("index ", index, " is below the first index, ", options_.first_index,
+                  index == 0 ? "; set first_index = 0 if the file counts from 0" : "");
+    }
+    if (index <= previous) {
+      reader.fail("index ", index, " follows index ", previous, "; indices must increase");
+    }
+    const Index column = index - options_.first_index;
+    if (column >= max_libsvm_features) {
+      reader.fail("index ", index, " is past the limit of ", max_libsvm_features, " features");
+    }
+    if (options_.features > 0 && column >= options_.features) {
+      reader.fail("index ", index, " is past features = ", options_.features);
+    }
+  }
+
+  LibsvmReadOptions options_;
+  Index cols_;
+  std::vector<double> labels_;
+  std::vector<int> starts_{0};
+  std::vector<int> columns_;
+  std::vector<double> values_;
+};
+
+inline LibsvmRows read_libsvm_rows(const std::filesystem::path& path,
+                                   const LibsvmReadOptions& options) {
+  std::ifstream file(path, std::ios::binary);
+  return {file, path.string(), options};
+}
+
+}  // namespace detail
+
+inline LibsvmData<Eigen::MatrixXd> read_libsvm(std::istream& in,
+                                               const LibsvmReadOptions& options = {}) {
+  return detail::LibsvmRows(in, "the input", options).dense();
+}
+
+inline LibsvmData<Eigen::MatrixXd> read_libsvm(const std::filesystem::path& path,
+                                               const LibsvmReadOptions& options = {}) {
+  return detail::read_libsvm_rows(path, options).dense();
+}
+
+inline LibsvmData<Eigen::SparseMatrix<double, Eigen::RowMajor>> read_libsvm_sparse(
+    std::istream& in, const LibsvmReadOptions& options = {}) {
+  return detail::LibsvmRows(in, "the input", options).sparse();
+}
+
+inline LibsvmData<Eigen::SparseMatrix<double, Eigen::RowMajor>> read_libsvm_sparse(
+    const std::filesystem::path& path, const LibsvmReadOptions& options = {}) {
+  return detail::read_libsvm_rows(path, options).sparse();
+}
+
+}  // namespace plumbline
