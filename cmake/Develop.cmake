@@ -22,7 +22,7 @@ target_compile_definitions(plumbline_develop INTERFACE
   PLUMBLINE_SOURCE_DIR="${PROJECT_SOURCE_DIR}" PLUMBLINE_DATA_DIR="${PLUMBLINE_DATA_DIR}")
 if(NOT MSVC)
   target_compile_options(plumbline_develop INTERFACE
-    -Wall -Wextra -Wconversion $<$<BOOL:${PLUMBLINE_WERROR}>:-Werror>)
+    -Wall -Wextra -Wconversion -Wsign-conversion $<$<BOOL:${PLUMBLINE_WERROR}>:-Werror>)
 endif()
 
 # plumbline_add_program(<name> [EXCLUDE_FROM_ALL] <source>...)

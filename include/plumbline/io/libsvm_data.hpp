@@ -63,8 +63,10 @@ class LibsvmRows {
                  text("a dense ", rows(), " x ", cols_, " matrix").c_str(),
                  "use read_libsvm_sparse, or raise the limit");
     LibsvmData<Eigen::MatrixXd> data{Eigen::MatrixXd::Zero(rows(), cols_), labels()};
-    for (Index i = 0; i < rows(); ++i) {
-      for (int k = starts_[i]; k < starts_[i + 1]; ++k) data.X(i, columns_[k]) = values_[k];
+    Index i = 0;
+    std::size_t k = 0;
+    for (auto end = starts_.begin() + 1; end != starts_.end(); ++end, ++i) {
+      for (; k < static_cast<std::size_t>(*end); ++k) data.X(i, columns_[k]) = values_[k];
     }
     return data;
   }
