@@ -1,6 +1,7 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <optional>
 #include <type_traits>
 #include <utility>
 
@@ -26,7 +27,22 @@ namespace detail {
 /// Marks parts that the library has computed, and need not validate.
 struct Trusted {};
 
+/// f(j, x[j]) for each entry of a row or column vector, or of an expression for one.
+template <class Derived, class F>
+void for_each_entry(const Eigen::DenseBase<Derived>& x, const F& f) {
+  const typename Eigen::internal::nested_eval<Derived, 1>::type values(x.derived());
+  for (Index j = 0; j < x.size(); ++j) f(j, x.cols() == 1 ? values(j, 0) : values(0, j));
+}
+
+template <class Derived>
+bool is_vector_of(const Eigen::DenseBase<Derived>& x, Index size) noexcept {
+  return x.size() == size && (x.rows() == 1 || x.cols() == 1);
+}
+
 }  // namespace detail
+
+template <class Scalar = double, int Features = Eigen::Dynamic>
+class RollingLeastSquares;
 
 /// f(x) = x . coefficients + intercept. An immutable value; with a fixed size it has no heap.
 template <class Scalar, int Features = Eigen::Dynamic>
@@ -41,6 +57,14 @@ class BasicLinearModel {
   const Coefficients& coefficients() const& noexcept { return coefficients_; }
   Coefficients coefficients() const&& { return coefficients_; }
   Scalar intercept() const noexcept { return intercept_; }
+
+  /// `predict_one` without exceptions: empty if x has the wrong size or the result is not finite.
+  template <class Derived>
+  std::optional<Scalar> try_predict_one(const Eigen::DenseBase<Derived>& x) const noexcept {
+    if (!detail::is_vector_of(x, features())) return std::nullopt;
+    const Scalar prediction = evaluate(x);
+    return detail::is_finite(prediction) ? std::optional(prediction) : std::nullopt;
+  }
 
 #if PLUMBLINE_EXCEPTIONS
   explicit BasicLinearModel(Coefficients coefficients, Scalar intercept = 0)
@@ -80,13 +104,14 @@ class BasicLinearModel {
 #endif
 
  private:
+  template <class, int>
+  friend class RollingLeastSquares;  // It refreshes its own model in place, so as not to allocate.
+
   template <class Derived>
   Scalar evaluate(const Eigen::DenseBase<Derived>& x) const noexcept {
-    const typename Eigen::internal::nested_eval<Derived, 1>::type values(x.derived());
     Scalar sum = 0;
-    for (Index j = 0; j < features(); ++j) {
-      sum += static_cast<Scalar>(x.cols() == 1 ? values(j, 0) : values(0, j)) * coefficients_[j];
-    }
+    detail::for_each_entry(
+        x, [&](Index j, auto value) { sum += static_cast<Scalar>(value) * coefficients_[j]; });
     return sum + intercept_;
   }
 
