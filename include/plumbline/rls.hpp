@@ -154,6 +154,11 @@ class RecursiveLeastSquares {
     reset(features, options);
   }
 
+  explicit RecursiveLeastSquares(const RlsOptions& options)
+      : RecursiveLeastSquares(Features, options) {
+    static_assert(Features != Eigen::Dynamic, "give the number of features first");
+  }
+
   /// Starts at a model, which `options.ridge` says how far to trust.
   template <class T, int N>
   explicit RecursiveLeastSquares(const BasicLinearModel<T, N>& prior,

@@ -177,7 +177,7 @@ TEST_CASE("at fixed size, RLS and its model allocate nothing") {
   support::Random random(8);
   const Eigen::MatrixXf X = random.matrix(600, 6).cast<float>();
   const support::AllocationCounter counter;
-  pl::RecursiveLeastSquares<float, 6> rls(6, {.forgetting = 0.9});
+  pl::RecursiveLeastSquares<float, 6> rls({.forgetting = 0.9});
   for (Index i = 0; i < 600; ++i) rls.update(X.row(std::min<Index>(i, 99)), X(i > 99 ? 99 : i, 2));
   const float prediction = rls.model().predict_one(X.row(0));
   const Index rank = rls.report().rank;

@@ -1,0 +1,3 @@
+#include "tracker.hpp"
+
+int main() { return tracker_works() ? 0 : 1; }
