@@ -40,3 +40,7 @@ endfunction()
 plumbline_peer(LIBSVM libsvm/svm.h svm)
 plumbline_peer(LIBLINEAR linear.h linear)
 plumbline_peer(DLIB dlib/svm/rls.h dlib)
+if(DLIB_LIBRARY)
+  find_package(BLAS REQUIRED)  # Debian's dlib headers call it.
+  target_link_libraries(plumbline_peers INTERFACE BLAS::BLAS)
+endif()

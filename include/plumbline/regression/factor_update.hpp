@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "plumbline/regression/compensated.hpp"
+#include "plumbline/compute/compensated.hpp"
 #include "plumbline/regression/running_factor.hpp"
 
 // One row into or out of a RunningFactor, by Givens rotations without square roots (Gentleman
@@ -147,15 +147,11 @@ class FactorUpdate {
     grow_pivot(factor, k, gain, forgetting);
 
     if (gain <= kept) {
-      const Scalar sine = w * lead / pivot;
-      for (Index j = k + 1; j <= last; ++j) {
-        r[j] = as_rounded(r[j] - lead * high[j]) - lead * low[j];
-        add_compensated(high[j], low[j], sine * r[j]);
-      }
+      eliminate_and_update(r, high, low, k + 1, last + 1, lead, w * lead / pivot);
     } else {  // The new row outweighs the old ones: start from it, or the update would cancel.
       for (Index j = k + 1; j <= last; ++j) {
         const Scalar ratio = r[j] / lead;
-        r[j] = as_rounded(r[j] - lead * high[j]) - lead * low[j];
+        r[j] = eliminated(r[j], lead, high[j], low[j]);
         high[j] = ratio;
         low[j] = 0;
         add_compensated(high[j], low[j], -cosine / lead * r[j]);
