@@ -30,7 +30,8 @@ struct Trusted {};
 /// f(j, x[j]) for each entry of a row or column vector, or of an expression for one.
 template <class Derived, class F>
 void for_each_entry(const Eigen::DenseBase<Derived>& x, const F& f) {
-  const typename Eigen::internal::nested_eval<Derived, 1>::type values(x.derived());
+  // A product is evaluated once; anything else is read in place.
+  const typename Eigen::internal::nested_eval<Derived, 1>::type& values = x.derived();
   for (Index j = 0; j < x.size(); ++j) f(j, x.cols() == 1 ? values(j, 0) : values(0, j));
 }
 

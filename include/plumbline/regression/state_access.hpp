@@ -9,7 +9,12 @@ namespace plumbline::detail {
 /// f(name, member) on every number, enumerator and Eigen matrix in it.
 struct StateAccess {
   template <class Stream>
-  using State = typename Stream::State;
+  struct StateOf {
+    using Type = typename Stream::State;
+  };
+
+  template <class Stream>
+  using State = typename StateOf<Stream>::Type;
 
   template <class Stream>
   static const State<Stream>& read(const Stream& stream) noexcept {
