@@ -22,6 +22,11 @@ struct Strided {
     return {data + row * row_stride + col * col_stride, height, width, row_stride, col_stride};
   }
   Strided transposed() const { return {data, cols, rows, col_stride, row_stride}; }
+
+  template <class U, class = std::enable_if_t<std::is_same_v<U, const T> && !std::is_const_v<T>>>
+  operator Strided<U>() const {  // NOLINT(google-explicit-constructor)
+    return {data, rows, cols, row_stride, col_stride};
+  }
 };
 
 /// The view of an Eigen object that has storage. It is writable if the object is.
