@@ -1,0 +1,127 @@
+#pragma once
+
+#include "plumbline/compute/lanes.hpp"
+#include "plumbline/compute/panel.hpp"
+#include "plumbline/compute/triangular.hpp"
+#include "plumbline/core/view.hpp"
+
+// Functions of every entry of a row-major block, in place. Each works on whole groups of
+// `panel_granule` entries, so the rows must have room for that.
+
+namespace plumbline::detail {
+
+inline constexpr double log2_of_e = 1.4426950408889634;
+
+/// 2^t = power (1 + excess), for three registers at once so that their chains interleave.
+template <class Set>
+struct PowersOfTwo {
+  Array<Doubles<Set>, 3> power;
+  Array<Doubles<Set>, 3> excess;
+};
+
+/// t is split into the nearest integer, which goes straight into the exponent, and a remainder r.
+/// Below -1022.5, and for NaN, the power is exactly 0; t must be below 1023.
+template <class Set, class Exponent>
+PLUMBLINE_INLINE PowersOfTwo<Set> powers_of_two(Set /*set*/, const Exponent& exponent) {
+  using V = Doubles<Set>;
+  // Chebyshev's approximation of (2^r - 1) / r on [-1/2, 1/2], within 1.3e-17.
+  static constexpr double series[] = {
+      4.4549605981865186e-10, 7.072585949269223e-09, 1.0178062445845774e-07, 1.321544258792169e-06,
+      1.525273382983612e-05,  1.540353044173605e-04, 1.3333558146416936e-03, 9.618129107606888e-03,
+      5.55041086648216e-02,   0.24022650695910097,   0.6931471805599453};
+  const V shift = V::all(0x1.8p52 + 1023);  // Leaves round(t) + 1023 in the lowest bits.
+  PowersOfTwo<Set> result;
+  Array<V, 3> r;
+  PLUMBLINE_UNROLL
+  for (int v = 0; v < 3; ++v) {
+    const V t = pinned(at_least(exponent(v), V::all(-1023)));
+    const V shifted = pinned(t + shift);
+    r[v] = t - pinned(shifted - shift);
+    result.power[v] = with_bits(shifted, [](auto& bits) PLUMBLINE_INLINED { bits <<= 52U; });
+    result.excess[v] = V::all(series[0]);
+  }
+  PLUMBLINE_UNROLL
+  for (int term = 1; term <= 11; ++term) {
+    PLUMBLINE_UNROLL
+    for (int v = 0; v < 3; ++v) {
+      V& sum = result.excess[v];
+      sum = term < 11 ? multiply_add(sum, r[v], V::all(series[term % 11])) : sum * r[v];
+    }
+  }
+  return result;
+}
+
+/// f(i, j, address of entry (i, j)) for each group of three registers.
+template <class Set, class F>
+PLUMBLINE_INLINE void for_each_group(Set /*set*/, Strided<double> block, const F& f) {
+  for (Index i = 0; i < block.rows; ++i) {
+    for (Index j = 0; j < block.cols; j += 3 * Doubles<Set>::lanes) {
+      f(i, j, block.data + i * block.row_stride + j);
+    }
+  }
+}
+
+/// x <- 2^(scale x + of_row[i] + of_column[j]), for exponents that are not large and positive.
+inline void apply_exp2(Isa isa, const Strided<double>& block, double scale, const double* of_row,
+                       const double* of_column) {
+  dispatch(isa, [=](auto set) PLUMBLINE_INLINED {
+    using V = Doubles<decltype(set)>;
+    const V factor = V::all(scale);
+    for_each_group(set, block, [=](Index i, Index j, double* x) PLUMBLINE_INLINED {
+      const auto two = powers_of_two(set, [&](int v) PLUMBLINE_INLINED {
+        const V shift = V::all(of_row[i]) + V::load(of_column + j + v * V::lanes);
+        return multiply_add(factor, V::load(x + v * V::lanes), shift);
+      });
+      PLUMBLINE_UNROLL
+      for (int v = 0; v < 3; ++v) {
+        multiply_add(two.power[v], two.excess[v], two.power[v]).store(x + v * V::lanes);
+      }
+    });
+  });
+}
+
+/// x <- tanh(scale x + shift), as m / (m + 2) with m = exp(2 u) - 1, which is accurate near 0.
+inline void apply_tanh(Isa isa, const Strided<double>& block, double scale, double shift) {
+  dispatch(isa, [=](auto set) PLUMBLINE_INLINED {
+    using V = Doubles<decltype(set)>;
+    for_each_group(set, block, [=](Index /*i*/, Index /*j*/, double* x) PLUMBLINE_INLINED {
+      const auto two = powers_of_two(set, [&](int v) PLUMBLINE_INLINED {
+        const V u = multiply_add(V::all(scale), V::load(x + v * V::lanes), V::all(shift));
+        return -2 * log2_of_e * at_least(-u, V::all(-20));  // From 20 on, tanh rounds to 1.
+      });
+      PLUMBLINE_UNROLL
+      for (int v = 0; v < 3; ++v) {
+        const V m = multiply_add(two.power[v], two.excess[v], pinned(two.power[v] - V::all(1)));
+        (m / (m + V::all(2))).store(x + v * V::lanes);
+      }
+    });
+  });
+}
+
+/// x <- (scale x + shift)^degree, by repeated squaring.
+inline void apply_power(Isa isa, const Strided<double>& block, double scale, double shift,
+                        int degree) {
+  dispatch(isa, [=](auto set) PLUMBLINE_INLINED {
+    using V = Doubles<decltype(set)>;
+    for_each_group(set, block, [=](Index /*i*/, Index /*j*/, double* x) PLUMBLINE_INLINED {
+      for (int v = 0; v < 3; ++v) {
+        V square = multiply_add(V::all(scale), V::load(x + v * V::lanes), V::all(shift));
+        V power = V::all(1);
+        for (int rest = degree; rest > 0; rest /= 2, square = square * square) {
+          if (rest % 2 == 1) power = power * square;
+        }
+        power.store(x + v * V::lanes);
+      }
+    });
+  });
+}
+
+/// sums[i] += row i of the block . weights. Nothing past the last column is read.
+inline void add_row_sums(Isa isa, const Strided<double>& block, const double* weights,
+                         double* sums) {
+  dispatch(isa, [=](auto set) PLUMBLINE_INLINED {
+    for (Index i = 0; i < block.rows; ++i) sums[i] += dot(set, &block(i, 0), weights, block.cols);
+  });
+}
+
+}  // namespace plumbline::detail

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "plumbline/core/config.hpp"
+
+namespace plumbline::detail {
+
+/// A vector in someone else's memory: values[k] stands at indices[k], ascending. If `indices` is
+/// null the vector is dense.
+struct Row {
+  const double* values = nullptr;
+  const int* indices = nullptr;
+  Index size = 0;
+
+  bool is_dense() const { return indices == nullptr; }
+  Index index(Index k) const { return is_dense() ? k : indices[k]; }
+};
+
+/// x . dense
+inline double dot(const Row& x, const double* dense) {
+  double sum = 0;
+  for (Index k = 0; k < x.size; ++k) sum += x.values[k] * dense[x.index(k)];
+  return sum;
+}
+
+/// dense += factor x
+inline void add_scaled(double factor, const Row& x, double* dense) {
+  for (Index k = 0; k < x.size; ++k) dense[x.index(k)] += factor * x.values[k];
+}
+
+/// |a - b|^2 from the differences themselves, so that a common offset cancels exactly.
+inline double squared_distance(const Row& a, const Row& b) {
+  double sum = 0;
+  for (Index i = 0, j = 0; i < a.size || j < b.size;) {
+    const bool in_a = j == b.size || (i < a.size && a.index(i) <= b.index(j));
+    const bool in_b = i == a.size || (j < b.size && b.index(j) <= a.index(i));
+    const double difference = (in_a ? a.values[i++] : 0) - (in_b ? b.values[j++] : 0);
+    sum += difference * difference;
+  }
+  return sum;
+}
+
+}  // namespace plumbline::detail

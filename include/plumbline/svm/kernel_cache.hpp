@@ -1,0 +1,132 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <algorithm>
+#include <cstddef>
+
+#include "plumbline/svm/dual_problem.hpp"
+#include "plumbline/svm/kernel_sums.hpp"
+#include "plumbline/svm/solver.hpp"
+
+namespace plumbline::detail {
+
+/// The kernel matrix as a solver reads it. Whole columns are kept where a value costs more to
+/// compute than to fetch from memory; for narrow data nothing is. Problems on the same points and
+/// kernel may use one cache in turn.
+class KernelCache {
+ public:
+  KernelCache(const DualProblem& problem, std::size_t bytes)
+      : spare_bytes_(static_cast<double>(bytes)), slot_of_(problem.points.size(), -1) {
+    const Index points = problem.points.size();
+    if (is_linear(problem.kernel) || kernel_cost(problem.kernel, problem.points) < 64) return;
+    const double column_bytes = 8 * to_double(points);
+    capacity_ = static_cast<Index>(std::min(0.75 * spare_bytes_ / column_bytes, to_double(points)));
+    spare_bytes_ -= column_bytes * to_double(capacity_);
+  }
+
+  /// What the columns leave for the matrix of a working set.
+  double spare_bytes() const { return spare_bytes_; }
+
+  /// sum_j weights[j] K(row, columns[j]) for each of `rows`. All are indices of points, and the
+  /// rows ascend.
+  Eigen::VectorXd sums(const DualProblem& problem, const SolverControl& control,
+                       const Indices& columns, const Eigen::VectorXd& weights,
+                       const Indices& rows) {
+    // A whole column is not worth computing for a few of its rows.
+    if (3 * rows.size() >= problem.points.size()) admit(problem, control, columns, rows);
+    Eigen::VectorXd uncached = weights;
+    Indices hits;
+    for (Index j = 0; j < columns.size(); ++j) {
+      if (slot_of_[columns[j]] < 0) continue;
+      hits.push_back(j);
+      uncached[j] = 0;
+    }
+    Eigen::VectorXd result =
+        kernel_sums(problem.kernel, problem.features, pick(problem.points, columns), uncached,
+                    pick(problem.points, rows), control.threads, control.deadline);
+    constexpr Index run = 1024;
+    const int threads = threads_for(8 * to_double(hits.size() * rows.size()), control.threads);
+    parallel_for(ceil_div(rows.size(), run), threads, [&](Index task, int /*worker*/) {
+      const Index end = std::min(rows.size(), (task + 1) * run);
+      for (const Index j : hits) {
+        const double* const column = columns_[slot_of_[columns[j]]].data();
+        const double weight = weights[j];
+        for (Index i = task * run; i < end; ++i) result[i] += weight * column[rows[i]];
+      }
+    });
+    return result;
+  }
+
+  /// K(i, j) = K(members[i], members[j]), with rows contiguous.
+  void write_block(const DualProblem& problem, const SolverControl& control, const Indices& members,
+                   const Strided<double>& K) const {
+    Indices missing;
+    for (Index i = 0; i < members.size(); ++i) {
+      if (const Index slot = slot_of_[members[i]]; slot >= 0) {
+        for (Index j = 0; j < members.size(); ++j) K(i, j) = columns_[slot][members[j]];
+      } else {
+        missing.push_back(i);
+      }
+    }
+    const List<Point> points = pick(problem.points, members);
+    write_kernel_rows(problem.kernel, problem.features, points, pick(points, missing),
+                      control.threads, control.deadline,
+                      [&](Index k) { return &K(missing[k], 0); });
+  }
+
+ private:
+  /// Stores the missing columns that fit. Only a point outside `active` gives up its place: a
+  /// solver sweeps over more columns than fit, and would evict each just before its next use.
+  void admit(const DualProblem& problem, const SolverControl& control, const Indices& columns,
+             const Indices& active) {
+    Indices added;
+    Indices slots;
+    Index victim = 0;
+    for (const Index point : columns) {
+      if (slot_of_[point] >= 0) continue;
+      if (columns_.size() < capacity_) {
+        slots.push_back(columns_.size());
+        columns_.emplace_back(problem.points.size());
+        owner_.push_back(point);
+        victim = std::max(victim, capacity_);
+      } else {
+        const auto is_needed = [&](Index owner) {
+          return std::binary_search(active.begin(), active.end(), owner) ||
+                 std::find(columns.begin(), columns.end(), owner) != columns.end();
+        };
+        while (victim < capacity_ && is_needed(owner_[victim])) ++victim;
+        if (victim == capacity_) break;
+        slot_of_[std::exchange(owner_[victim], point)] = -1;
+        slots.push_back(victim++);
+      }
+      added.push_back(point);
+    }
+    if (added.empty()) return;
+    fill(problem, control, added, slots);
+    if (control.deadline.has_passed()) return;
+    for (Index k = 0; k < added.size(); ++k) slot_of_[added[k]] = slots[k];
+  }
+
+  void fill(const DualProblem& problem, const SolverControl& control, const Indices& added,
+            const Indices& slots) {
+    const PackedPoints packed(problem.kernel, problem.features, pick(problem.points, added));
+    const double operations = to_double(added.size()) * kernel_cost(problem.kernel, problem.points);
+    const auto fill_rows = [&](Index first, Index count) {
+      packed.for_each_tile(problem.points.data() + first, count, [&](const KernelTile& tile) {
+        for (Index j = 0; j < tile.values.cols; ++j) {
+          double* const to = &columns_[slots[tile.first_column + j]][first + tile.first_row];
+          for (Index i = 0; i < tile.values.rows; ++i) to[i] = tile.values(i, j);
+        }
+      });
+    };
+    for_each_run(problem.points.size(), operations, control.threads, control.deadline, fill_rows);
+  }
+
+  double spare_bytes_;
+  Index capacity_ = 0;
+  List<Eigen::VectorXd> columns_;
+  Indices owner_;    ///< The point whose column each slot holds.
+  Indices slot_of_;  ///< For each point, or -1.
+};
+
+}  // namespace plumbline::detail

@@ -1,0 +1,106 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <algorithm>
+#include <cmath>
+
+#include "plumbline/core/parallel.hpp"
+#include "plumbline/svm/deadline.hpp"
+#include "plumbline/svm/packed_points.hpp"
+
+// Passes over the kernel matrix that never store it. Each row belongs to one task, so the results
+// do not depend on the number of threads.
+
+namespace plumbline::detail {
+
+/// What one kernel value costs, in multiply-adds.
+inline double kernel_cost(const Kernel& kernel, const List<Point>& points) {
+  const double entries = mean_entries(points);
+  return kernel.type() == KernelType::custom ? 8 * entries + 100 : entries + 16;
+}
+
+/// body(first, count) over runs of rows that cost `operations` each. Runs that would begin after
+/// the deadline are left out.
+inline void for_each_run(Index rows, double operations, int threads, const Deadline& deadline,
+                         FunctionRef<void(Index, Index)> body) {
+  const Index run = rows >= 8192 ? 128 : 32;
+  parallel_for(ceil_div(rows, run), threads_for(to_double(rows) * operations, threads),
+               [&](Index task, int /*worker*/) {
+                 if (!deadline.has_passed()) body(task * run, std::min(run, rows - task * run));
+               });
+}
+
+/// x . w for each of `rows`.
+inline Eigen::VectorXd linear_sums(const List<Point>& rows, const Eigen::VectorXd& w, int threads) {
+  Eigen::VectorXd sums(rows.size());
+  for_each_run(rows.size(), 4 * mean_entries(rows), threads, {}, [&](Index first, Index count) {
+    for (Index i = first; i < first + count; ++i) sums[i] = dot(rows[i], w.data());
+  });
+  return sums;
+}
+
+/// sum_j weights[j] K(x, columns[j]) for each x of `rows`; of no use once the deadline has passed.
+inline Eigen::VectorXd kernel_sums(const Kernel& kernel, Index features, const List<Point>& columns,
+                                   const Eigen::VectorXd& weights, const List<Point>& rows,
+                                   int threads, const Deadline& deadline = {}) {
+  if (is_linear(kernel)) {
+    Eigen::VectorXd w = Eigen::VectorXd::Zero(features);
+    for (Index j = 0; j < columns.size(); ++j) add_scaled(weights[j], columns[j], w.data());
+    return linear_sums(rows, w, threads);
+  }
+  Eigen::VectorXd sums = Eigen::VectorXd::Zero(rows.size());
+  // Packing a batch at a time bounds its memory, and keeps it in the cache.
+  constexpr Index batch = 1536;
+  for (Index j = 0; j < columns.size() && !deadline.has_passed();) {
+    List<Point> used;
+    List<double> factors;
+    for (; j < columns.size() && used.size() < batch; ++j) {
+      if (weights[j] == 0) continue;
+      used.push_back(columns[j]);
+      factors.push_back(weights[j]);
+    }
+    const double operations = to_double(used.size()) * kernel_cost(kernel, used);
+    const PackedPoints packed(kernel, features, std::move(used));
+    for_each_run(rows.size(), operations, threads, deadline, [&](Index first, Index count) {
+      packed.add_sums(rows.data() + first, count, factors.data(), sums.data() + first);
+    });
+  }
+  return sums;
+}
+
+/// destination(i)[j] = K(rows[i], columns[j]), unless the deadline passes.
+inline void write_kernel_rows(const Kernel& kernel, Index features, const List<Point>& columns,
+                              const List<Point>& rows, int threads, const Deadline& deadline,
+                              FunctionRef<double*(Index)> destination) {
+  if (rows.empty()) return;
+  const PackedPoints packed(kernel, features, columns);
+  const double operations = to_double(columns.size()) * kernel_cost(kernel, rows);
+  for_each_run(rows.size(), operations, threads, deadline, [&](Index first, Index count) {
+    packed.for_each_tile(rows.data() + first, count, [&](const KernelTile& tile) {
+      for (Index i = 0; i < tile.values.rows; ++i) {
+        std::copy_n(&tile.values(i, 0), tile.values.cols,
+                    destination(first + tile.first_row + i) + tile.first_column);
+      }
+    });
+  });
+}
+
+/// K(x, x)
+inline double self_kernel(const Kernel& kernel, const Point& x) {
+  const double inner = kernel.gamma().value_or(0) * x.norm + kernel.coef0();
+  switch (kernel.type()) {
+    case KernelType::rbf:
+      return 1;
+    case KernelType::polynomial:
+      return std::pow(inner, kernel.degree());
+    case KernelType::sigmoid:
+      return std::tanh(inner);
+    case KernelType::custom:
+      return kernel.function()(Eigen::VectorXd::Map(x.values, x.size),
+                               Eigen::VectorXd::Map(x.values, x.size));
+    default:
+      return x.norm;
+  }
+}
+
+}  // namespace plumbline::detail

@@ -1,0 +1,113 @@
+#pragma once
+
+#include <functional>
+#include <ostream>
+#include <string>
+#include <vector>
+
+#include "plumbline/core/config.hpp"
+#include "plumbline/core/status.hpp"
+#include "plumbline/core/text.hpp"
+
+namespace plumbline {
+
+enum class Solver {
+  automatic,           ///< Chosen from the kernel and the shape of the data.
+  textbook_smo,        ///< The maximal violating pair, one a step. For study, not for speed.
+  smo,                 ///< Working sets, shrinking, and a direct solve where SMO stalls.
+  interior_point,      ///< For the linear kernel, up to a few thousand features.
+  coordinate_descent,  ///< For the linear kernel, on wide sparse data.
+};
+
+constexpr const char* to_string(Solver solver) noexcept {
+  switch (solver) {
+    case Solver::automatic:
+      return "automatic";
+    case Solver::textbook_smo:
+      return "textbook_smo";
+    case Solver::smo:
+      return "smo";
+    case Solver::interior_point:
+      return "interior_point";
+    case Solver::coordinate_descent:
+      return "coordinate_descent";
+  }
+  return "invalid";
+}
+
+inline std::ostream& operator<<(std::ostream& out, Solver solver) {
+  return out << to_string(solver);
+}
+
+/// How far a solution is from the optimum, computed from it and the data alone. If it is feasible,
+/// dual <= optimum <= primal. Over several pairs of classes the objectives are summed and the
+/// residual is the worst.
+struct Certificate {
+  double primal = 0;
+  double dual = 0;
+  /// (primal - dual) / |primal|, and 0 if that is mere rounding. NaN without `has_gap`.
+  double relative_gap = 0;
+  /// The worst violation of the optimality conditions: in units of the margin for classification,
+  /// of the standard deviation of y for regression, and of the bias for one-class.
+  double kkt_residual = 0;
+  /// Every multiplier is in its box, and their sum is right.
+  bool feasible = false;
+  /// False for an indefinite kernel: the problem is not convex, and the objectives bound nothing.
+  bool has_gap = true;
+};
+
+/// What an observer sees after each step of `textbook_smo`, and each round of another solver.
+/// These are the solver's own running figures, not a certificate.
+struct SvmProgress {
+  Index pair = 0;        ///< Which pair of classes is being trained.
+  Index iterations = 0;  ///< Steps so far on that pair.
+  Index support_vectors = 0;
+  double dual = 0;
+  double kkt_residual = 0;
+  /// For `textbook_smo`, the caller's two rows that moved and their new, unsigned multipliers.
+  Index first_row = -1;
+  Index second_row = -1;
+  double first_alpha = 0;
+  double second_alpha = 0;
+};
+
+/// It runs on the thread that called the fit, and returns false to stop it.
+using SvmObserver = std::function<bool(const SvmProgress&)>;
+
+struct SvmReport {
+  Status status = Status::converged;  ///< `converged` only if every pair of classes did.
+  Solver solver = Solver::automatic;  ///< The one that ran.
+  Index iterations = 0;               ///< Steps, summed over the pairs.
+  Index direct_steps = 0;             ///< Those of them that `smo` took by a direct solve.
+  Certificate certificate{};
+  Index support_vectors = 0;
+  double seconds = 0;
+  std::vector<std::string> warnings{};
+};
+
+inline std::ostream& operator<<(std::ostream& out, const Certificate& certificate) {
+  using detail::report_line;
+  using detail::rounded;
+  const std::string gap =
+      certificate.has_gap ? rounded(certificate.relative_gap) : "none: the kernel is indefinite";
+  return out << report_line("primal", rounded(certificate.primal, 10))
+             << report_line("dual", rounded(certificate.dual, 10))
+             << report_line("relative gap", gap)
+             << report_line("KKT residual", rounded(certificate.kkt_residual))
+             << report_line("feasible", certificate.feasible ? "yes" : "no");
+}
+
+inline std::ostream& operator<<(std::ostream& out, const SvmReport& report) {
+  using detail::report_line;
+  const std::string direct =
+      report.direct_steps > 0 ? detail::text(" (", report.direct_steps, " direct)") : "";
+  out << "Support vector machine\n"
+      << report_line("status", report.status) << report_line("solver", report.solver)
+      << report_line("steps", report.iterations, direct)
+      << report_line("support vectors", report.support_vectors) << report.certificate
+      << report_line("time", detail::seconds_text(report.seconds));
+  for (const std::string& warning : report.warnings) out << report_line("warning", warning);
+  return out;
+}
+
+}  // namespace plumbline

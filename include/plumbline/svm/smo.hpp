@@ -1,0 +1,229 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <utility>
+
+#include "plumbline/svm/finish.hpp"
+#include "plumbline/svm/lazy_scores.hpp"
+#include "plumbline/svm/solver.hpp"
+#include "plumbline/svm/subproblem_solver.hpp"
+#include "plumbline/svm/warm_start.hpp"
+#include "plumbline/svm/working_set.hpp"
+
+namespace plumbline::detail {
+
+/// Decomposition. Each round takes a working set of the worst violators, solves it with its kernel
+/// matrix in the cache, and updates the scores of the active points in one fused pass. The scores
+/// only steer: what is returned is judged afresh from the data.
+class Smo {
+ public:
+  Smo(const DualProblem& problem, const SolverControl& control, KernelCache& cache)
+      : problem_(problem),
+        control_(control),
+        cache_(cache),
+        scores_(problem, control, cache),
+        inner_(control),
+        target_(problem.target),
+        lengths_(term_sizes(problem)),
+        step_limit_(control.max_iterations.value_or(20'000'000 + 2000 * problem.variables())),
+        kernel_cost_(kernel_cost(problem.kernel, problem.points)) {}
+
+  Solution solve(Start start) {
+    begin(std::move(start));
+    for (int refusals = 0;; ++refusals) {
+      const std::optional<Status> end = descend();
+      Candidate candidate = judge(problem_, beta_, control_.tolerance, control_.threads);
+      const double allowed = control_.tolerance * problem_.unit(candidate.bias);
+      if (end || candidate.proven || candidate.noise > allowed || refusals == 3) {
+        Solution solution(std::move(candidate), end.value_or(Status::precision_limit), Solver::smo,
+                          inner_.steps());
+        solution.direct_steps = inner_.direct_steps();
+        return solution;
+      }
+      scores_.reset(problem_.coefficients(beta_), std::move(candidate.scores));
+      tolerance_ /= 4;
+    }
+  }
+
+ private:
+  void begin(Start start) {
+    const bool is_warm = start.beta.size() > 0;
+    start = feasible_start(problem_, std::move(start));
+    beta_ = std::move(start.beta);
+    if (start.scores.size() > 0) {
+      scores_.reset(problem_.coefficients(beta_), std::move(start.scores));
+    } else {
+      const Eigen::VectorXd zeros = Eigen::VectorXd::Zero(problem_.points.size());
+      scores_.reset(zeros, zeros);
+      scores_.move_to(problem_.coefficients(beta_));
+    }
+    if (is_warm && !control_.deadline.has_passed()) {
+      const double factor = stretch_along_ray(problem_, scores_.values(), beta_);
+      scores_.reset(problem_.coefficients(beta_), factor * scores_.values());
+    }
+    dual_ = linear_term(problem_, beta_) - problem_.coefficients(beta_).dot(scores_.values()) / 2;
+  }
+
+  /// Rounds until the solver's own figures say that all points are done, or until a limit.
+  std::optional<Status> descend() {
+    for (;;) {
+      if (const auto end = control_.limit(inner_.steps(), step_limit_)) return end;
+      const Violations state(problem_, target_, beta_, scores_.values(), scores_.active());
+      if (!is_finite(state.largest())) return Status::precision_limit;
+      if (overshoot(state)) continue;
+      const double goal = goal_for(state);
+      if (state.largest() > goal && !is_at_floor(state)) {
+        if (!round(state, goal)) return Status::time_limit;
+        if (control_.observer && !observe()) return Status::stopped;
+      } else if (scores_.is_complete()) {
+        return {};
+      } else {
+        scores_.restore();
+        since_progress_ = 0;
+        best_violation_ = barred;
+      }
+    }
+  }
+
+  /// Violations below this are rounding.
+  double noise(const Violations& state) const {
+    return epsilon / 2 * (lengths_.dot(beta_.cwiseAbs()) + 4 * std::abs(state.bias()));
+  }
+
+  /// The violation at which both the residual and the gap, which shrinks with it, should pass.
+  double goal_for(const Violations& state) const {
+    double goal = tolerance_ * problem_.unit(state.bias());
+    if (overshoot_ > 0) {
+      goal = std::min(goal, overshoot_ / 2) * tolerance_ / control_.tolerance;
+    } else if (problem_.is_convex && state.largest() <= 16 * goal) {
+      const double gap = state.gap();
+      const double allowed = tolerance_ * std::abs(dual_);
+      if (gap > allowed) goal = std::min(goal, 0.7 * state.largest() * (allowed / gap));
+    }
+    return std::max(goal, noise(state) / 4);
+  }
+
+  /// Near the rounding the violation stops falling, and wanders.
+  bool is_at_floor(const Violations& state) const {
+    return since_progress_ > 8 + state.variables() / 32 && state.largest() <= 256 * noise(state);
+  }
+
+  /// With no multiplier at its bound, the gap is C times the violation, however large C is. Aiming
+  /// a little past each target leaves no loss at all, and a gap of sum |beta| times that little.
+  bool overshoot(const Violations& state) {
+    const double goal = tolerance_ * problem_.unit(state.bias());
+    const double allowed = tolerance_ * std::abs(dual_);
+    if (overshoot_ > 0 || state.largest() > goal || state.has_saturated() || !problem_.is_convex ||
+        problem_.formulation == Formulation::one_class || state.gap() <= 1000 * allowed) {
+      return false;
+    }
+    overshoot_ = std::min(goal, allowed / beta_.lpNorm<1>()) / 4;
+    if (problem_.formulation == Formulation::regression) {
+      overshoot_ = std::min(overshoot_, (target_[problem_.points.size()] - target_[0]) / 2);
+    }
+    for (Index i = 0; i < target_.size(); ++i) target_[i] += overshoot_ * problem_.side(i);
+    return overshoot_ > 0;
+  }
+
+  /// False if the deadline cut it short.
+  bool round(const Violations& state, double goal) {
+    choose_size(state);
+    members_ = state.working_set(members_, size_);
+    Subproblem& sub = inner_.subproblem();
+    load(sub);
+    if (control_.deadline.has_passed()) return false;
+
+    // A working set that leaves violators out is worth solving only roughly.
+    const bool is_whole = members_.size() == state.variables();
+    const Eigen::VectorXd beta = sub.beta;
+    const Eigen::VectorXd v = sub.v;
+    inner_.solve(is_whole ? goal : std::max(goal, state.largest() * 0.1),
+                 is_whole ? noise(state) : 0, problem_.is_convex, step_limit_);
+    dual_ +=
+        (sub.beta - beta).dot(v + sub.v - Eigen::VectorXd::Constant(v.size(), 2 * state.bias())) /
+        2;
+    for (Index k = 0; k < sub.size; ++k) beta_[members_[k]] = sub.beta[k];
+    inner_.earn(to_double(sub.size) * to_double(scores_.active().size()) * kernel_cost_);
+    scores_.move_to(problem_.coefficients(beta_));
+    shrink();
+    return true;
+  }
+
+  /// Blocks that hold only part of the free variables undo each other's work. When the violation
+  /// has not halved in several sweeps, the working set doubles, as far as `cache_bytes` allows.
+  void choose_size(const Violations& state) {
+    ++since_progress_;
+    if (state.largest() < best_violation_ / 2) {
+      best_violation_ = state.largest();
+      since_progress_ = 0;
+    }
+    const double most = std::min(std::sqrt(cache_.spare_bytes() / 16), 8192.0);
+    if (2 * state.free() > size_ &&
+        to_double(since_progress_) > 16 + 4 * to_double(state.variables() / size_) &&
+        2 * to_double(size_) <= most) {
+      size_ *= 2;
+      since_progress_ = 0;
+    }
+  }
+
+  void load(Subproblem& sub) const {
+    Indices points = members_;
+    for (Index& i : points) i = problem_.point_of(i);
+    sub.resize(members_.size());
+    cache_.write_block(problem_, control_, points, sub.K);
+    for (Index k = 0; k < sub.size; ++k) {
+      const Index i = members_[k];
+      sub.beta[k] = beta_[i];
+      sub.lower[k] = problem_.lower[i];
+      sub.upper[k] = problem_.upper[i];
+      sub.v[k] = target_[i] - scores_.values()[points[k]];
+    }
+  }
+
+  void shrink() {
+    if (scores_.active().size() <= size_ || !scores_.can_set_aside()) return;
+    const Violations state(problem_, target_, beta_, scores_.values(), scores_.active());
+    auto [idle, busy] = state.idle_and_busy();
+    if (4 * idle.size() >= busy.size() && state.largest() > 0) {
+      scores_.set_aside(std::move(idle), std::move(busy));
+    }
+  }
+
+  bool observe() const {
+    const Violations state(problem_, target_, beta_, scores_.values(), scores_.active());
+    const double unit = std::max(problem_.unit(state.bias()), 1 / barred);
+    return control_.observer({control_.pair, inner_.steps(), support_count(problem_, beta_), dual_,
+                              std::max(state.largest(), 0.0) / 2 / unit});
+  }
+
+  const DualProblem& problem_;
+  const SolverControl& control_;
+  KernelCache& cache_;
+  LazyScores scores_;
+  SubproblemSolver inner_;
+  Eigen::VectorXd target_;
+  Eigen::VectorXd lengths_;
+  Index step_limit_;
+  double kernel_cost_;
+
+  Eigen::VectorXd beta_;
+  double dual_ = 0;
+  double tolerance_ = 0.98 * control_.tolerance;  ///< The rest is room for rounding.
+  double overshoot_ = 0;
+  Indices members_;
+  Index size_ = 512;
+  double best_violation_ = barred;
+  Index since_progress_ = 0;  ///< Rounds since the violation last halved.
+};
+
+inline Solution smo(const DualProblem& problem, const SolverControl& control, Start start) {
+  std::optional<KernelCache> own;
+  KernelCache& cache =
+      start.cache != nullptr ? *start.cache : own.emplace(problem, control.cache_bytes);
+  return Smo(problem, control, cache).solve(std::move(start));
+}
+
+}  // namespace plumbline::detail
