@@ -23,6 +23,20 @@ struct GramSource {
   FunctionRef<void(Index, const Panel<T>&, int)> fill;
 };
 
+/// A square matrix to add products to: zero in and near its lower triangle. The far corner is left
+/// untouched, which for a large matrix spares half of its pages.
+inline Eigen::MatrixXd lower_zeros(const Engine& engine, Index n) {
+  Eigen::MatrixXd G(n, n);
+  constexpr Index band = 64;
+  parallel_for(ceil_div(n, band), threads_for(to_double(n * n), engine.threads),
+               [&](Index task, int /*worker*/) {
+                 for (Index j = band * task; j < std::min(n, band * task + band); ++j) {
+                   G.col(j).tail(std::min(n, n - j + panel_depth)).setZero();
+                 }
+               });
+  return G;
+}
+
 /// Up to this width a thread keeps a whole Gram matrix of its own in cache.
 inline constexpr Index narrow_gram = 256;
 

@@ -3,44 +3,11 @@
 #include <algorithm>
 
 #include "plumbline/compute/tile.hpp"
-#include "plumbline/core/view.hpp"
+#include "plumbline/compute/vector_operations.hpp"
 
 // Products and solves with a lower triangular, column-major L. Nothing above its diagonal is used.
 
 namespace plumbline::detail {
-
-template <class Set>
-PLUMBLINE_INLINE double dot(Set /*set*/, const double* a, const double* b, Index size) {
-  using V = Vec<double, Set>;
-  double sum = 0;
-  Index i = 0;
-  if (size >= V::lanes) {
-    V even{};
-    V odd{};
-    for (; i + 2 * V::lanes <= size; i += 2 * V::lanes) {
-      even = multiply_add(V::load(a + i), V::load(b + i), even);
-      odd = multiply_add(V::load(a + i + V::lanes), V::load(b + i + V::lanes), odd);
-    }
-    for (; i + V::lanes <= size; i += V::lanes) {
-      even = multiply_add(V::load(a + i), V::load(b + i), even);
-    }
-    sum = (even + odd).sum();
-  }
-  for (; i < size; ++i) sum += a[i] * b[i];
-  return sum;
-}
-
-/// y += factor * x. Registers are counted from the end, which successive columns of L share.
-template <class Set>
-PLUMBLINE_INLINE void add_multiple(Set /*set*/, double factor, const double* x, double* y,
-                                   Index size) {
-  using V = Vec<double, Set>;
-  Index i = 0;
-  for (; i < size % V::lanes; ++i) y[i] += factor * x[i];
-  for (; i < size; i += V::lanes) {
-    multiply_add(V::all(factor), V::load(x + i), V::load(y + i)).store(y + i);
-  }
-}
 
 enum class Apply { product, transposed_product, inverse, transposed_inverse };
 

@@ -1,0 +1,69 @@
+#pragma once
+
+#include "plumbline/compute/vec.hpp"
+#include "plumbline/core/view.hpp"
+
+namespace plumbline::detail {
+
+template <class Set>
+PLUMBLINE_INLINE double dot(Set /*set*/, const double* a, const double* b, Index size) {
+  using V = Vec<double, Set>;
+  double sum = 0;
+  Index i = 0;
+  if (size >= V::lanes) {
+    V even{};
+    V odd{};
+    for (; i + 2 * V::lanes <= size; i += 2 * V::lanes) {
+      even = multiply_add(V::load(a + i), V::load(b + i), even);
+      odd = multiply_add(V::load(a + i + V::lanes), V::load(b + i + V::lanes), odd);
+    }
+    for (; i + V::lanes <= size; i += V::lanes) {
+      even = multiply_add(V::load(a + i), V::load(b + i), even);
+    }
+    sum = (even + odd).sum();
+  }
+  for (; i < size; ++i) sum += a[i] * b[i];
+  return sum;
+}
+
+/// y += factor * x. Registers are counted from the end, which successive columns of L share.
+template <class Set>
+PLUMBLINE_INLINE void add_multiple(Set /*set*/, double factor, const double* x, double* y,
+                                   Index size) {
+  using V = Vec<double, Set>;
+  Index i = 0;
+  for (; i < size % V::lanes; ++i) y[i] += factor * x[i];
+  for (; i < size; i += V::lanes) {
+    multiply_add(V::all(factor), V::load(x + i), V::load(y + i)).store(y + i);
+  }
+}
+
+/// (x, y) <- (c x + s y, c y - s x).
+inline void rotate(Isa isa, double c, double s, double* x, double* y, Index size) {
+  dispatch(isa, [=](auto set) PLUMBLINE_INLINED {
+    using V = Vec<double, decltype(set)>;
+    Index i = 0;
+    for (; i + V::lanes <= size; i += V::lanes) {
+      const V old = V::load(x + i);
+      (c * old + s * V::load(y + i)).store(x + i);
+      (c * V::load(y + i) - s * old).store(y + i);
+    }
+    for (; i < size; ++i) {
+      const double old = x[i];
+      x[i] = c * old + s * y[i];
+      y[i] = c * y[i] - s * old;
+    }
+  });
+}
+
+/// Removes from x its parts along the orthonormal columns of the column-major Q.
+inline void project_out(Isa isa, const Strided<const double>& Q, double* x) {
+  dispatch(isa, [=](auto set) PLUMBLINE_INLINED {
+    for (Index j = 0; j < Q.cols; ++j) {
+      const double* const q = Q.data + j * Q.col_stride;
+      add_multiple(set, -dot(set, q, x, Q.rows), q, x, Q.rows);
+    }
+  });
+}
+
+}  // namespace plumbline::detail

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <cstddef>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "plumbline/compute/gram.hpp"
+#include "plumbline/regression/rows.hpp"
+#include "plumbline/regression/sums.hpp"
+#include "plumbline/regression/survey.hpp"
+
+namespace plumbline::detail {
+
+/// The sums of the first `count` local rows in a given frame, with products in T. X is read once.
+template <class T>
+Sums sum_in_frame(const Engine& engine, const Rows& rows, Index count, Frame frame) {
+  const Index n = rows.features();
+  const Index width = rows.width();
+  Sums sums{std::move(frame), lower_zeros(engine, width), n, rows.counted(),
+            gram_rounding<T>(rows.counted(), width)};
+
+  std::vector<Buffer<double>> scratch(static_cast<std::size_t>(worker_count(engine.threads)));
+  const Affine map = sums.frame.map();
+  const auto fill = [&](Index first, const Panel<T>& panel, int worker) {
+    const Affine weights = Affine{rows.root_weights()}.from(first);
+    const DenseView X = rows.block(first, panel.depth, scratch[static_cast<std::size_t>(worker)]);
+    pack(engine.isa, X.transposed(), {map, weights}, panel);
+    pack(engine.isa, Rows::ones(panel.depth).transposed(), {{}, weights}, panel, n);
+    if (rows.outputs() == 0) return;
+    pack(engine.isa, rows.Y().middle_rows(first, panel.depth).transposed(),
+         {map.from(n + 1), weights}, panel, n + 1);
+  };
+  add_gram<T>(engine, {count, width, n + 1, fill}, strided(sums.products));
+  rows.reduction().sum(sums.products.data(), sums.products.size());
+  return sums;
+}
+
+/// The columns whose squares come near the limits of T, or whose shift is so far from their mean
+/// that centring would cancel.
+template <class T>
+std::vector<Index> misjudged_columns(const Sums& sums, bool centre) {
+  constexpr double range = std::is_same_v<T, float> ? 1e24 : 1e100;
+  std::vector<Index> columns;
+  for (Index j = 0; j < sums.products.rows(); ++j) {
+    if (j == sums.features) continue;
+    const double squares = sums.products(j, j);
+    const bool in_range =
+        is_finite(squares) && squares < range && squares * range > to_double(sums.rows);
+    if (!in_range || (centre && sums.centred_squares(j) < squares / 8)) columns.push_back(j);
+  }
+  return columns;
+}
+
+/// The sums of all rows. Values that are not finite show on the diagonal, and only then are they
+/// looked for; a frame that the sample got wrong shows there too, and costs one more pass.
+template <class T>
+Sums sum_rows(const Engine& engine, const Rows& rows, const LeastSquaresOptions& options,
+              Frame sampled) {
+  Sums sums = sum_in_frame<T>(engine, rows, rows.size(), std::move(sampled));
+  const bool centre = options.intercept == Intercept::free;
+  const std::vector<Index> doubtful = misjudged_columns<T>(sums, centre);
+  if (doubtful.empty()) return sums;
+  if (!all_finite(sums.products.diagonal())) rows.check_values();
+
+  Frame frame = sums.frame;
+  survey(rows, Runs::all(rows.size()), doubtful, options, frame);
+  if (frame.scale == sums.frame.scale && frame.shift == sums.frame.shift) return sums;
+  sums = {};
+  return sum_in_frame<T>(engine, rows, rows.size(), std::move(frame));
+}
+
+}  // namespace plumbline::detail
