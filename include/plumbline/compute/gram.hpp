@@ -42,6 +42,21 @@ inline constexpr Index narrow_gram = 256;
 
 inline Slabs gram_slabs(Index rows, Index cols) { return {rows, std::max<Index>(400, 4 * cols)}; }
 
+/// The panels that a wide Gram matrix packs at a time: what a last-level cache holds with ease.
+template <class T>
+Index panels_at_once(Index cols) {
+  constexpr Index bytes = Index{6} << 20U;
+  return std::clamp<Index>(bytes / (cols * panel_depth * Index{sizeof(T)}), 2, 8);
+}
+
+/// The memory that `add_gram` needs on one thread.
+inline double gram_scratch_bytes(Index rows, Index cols) {
+  const Index height = cols <= narrow_gram
+                           ? std::min(rows, panel_depth) + cols
+                           : std::min(rows, panels_at_once<double>(cols) * panel_depth);
+  return sizeof(double) * to_double(cols) * to_double(height);
+}
+
 /// A bound on the rounding error of Z'Z relative to its norm, with products in T. A sum of k like
 /// terms can be off by k / 2 roundings; errors of mixed sign stay far below that.
 template <class T>
@@ -64,10 +79,10 @@ void add_narrow_gram(const Engine& engine, const GramSource<T>& Z, const Strided
   const Index n = Z.cols;
   const Slabs slabs = gram_slabs(Z.rows, n);
   const int workers = worker_count(engine.threads, slabs.count());
-  std::vector<Scratch> scratch(static_cast<std::size_t>(workers));
+  PerWorker<Scratch> scratch(workers);
 
   const auto sum_slab = [&](Index slab, int worker) {
-    Scratch& own = scratch[static_cast<std::size_t>(worker)];
+    Scratch& own = scratch[worker];
     const Index height = round_up(n, 16);  // Whole registers, so that no tile has a ragged edge.
     own.sum = {own.memory.reserve(height * n), height, n, 1, height};
     std::fill_n(own.sum.data, height * n, 0.0);
@@ -79,7 +94,7 @@ void add_narrow_gram(const Engine& engine, const GramSource<T>& Z, const Strided
     }
   };
   parallel_reduce(slabs.count(), workers, sum_slab, [&](Index /*slab*/, int worker) {
-    const Strided<double>& sum = scratch[static_cast<std::size_t>(worker)].sum;
+    const Strided<double>& sum = scratch[worker].sum;
     for (Index j = 0; j < n; ++j) {
       using Column = Eigen::Map<Eigen::VectorXd>;
       Column(&G(j, j), n - j) += Column(&sum(j, j), n - j);
@@ -90,10 +105,8 @@ void add_narrow_gram(const Engine& engine, const GramSource<T>& Z, const Strided
 /// The threads pack a few panels together, then each updates its own blocks of G.
 template <class T>
 void add_wide_gram(const Engine& engine, const GramSource<T>& Z, const Strided<double>& G) {
-  constexpr Index round_bytes = Index{8} << 20U;
   const Index chunks = ceil_div(Z.rows, panel_depth);
-  const Index round =
-      std::clamp<Index>(round_bytes / (Z.cols * panel_depth * Index{sizeof(T)}), 2, 16);
+  const Index round = panels_at_once<T>(Z.cols);
   std::vector<PanelBuffer<T>> buffers(static_cast<std::size_t>(round));
   std::vector<Panel<T>> panels;
 

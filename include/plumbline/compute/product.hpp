@@ -97,7 +97,7 @@ inline void add_product(const Engine& engine, const DenseView& A, const DenseVie
   const Index blocks = ceil_div(A.rows(), block_items);
   const double work = to_double(A.rows()) * to_double(B.rows()) * to_double(A.cols());
   const int workers = worker_count(threads_for(work, engine.threads), blocks);
-  std::vector<PanelBuffer<double>> left(static_cast<std::size_t>(workers));
+  PerWorker<PanelBuffer<double>> left(workers);
   PanelBuffer<double> right;
   for (Index k = 0; k < A.cols(); k += panel_depth) {
     const Index depth = std::min(panel_depth, A.cols() - k);
@@ -105,8 +105,7 @@ inline void add_product(const Engine& engine, const DenseView& A, const DenseVie
     parallel_for(blocks, workers, [&](Index block, int worker) {
       const Index i = block * block_items;
       const Index rows = std::min(block_items, A.rows() - i);
-      const Panel<double> a =
-          packed(engine.isa, A.block(i, k, rows, depth), left[static_cast<std::size_t>(worker)]);
+      const Panel<double> a = packed(engine.isa, A.block(i, k, rows, depth), left[worker]);
       add_block(engine.isa, a, b, sign, C.block(i, 0, rows, C.cols), Part::all);
     });
   }

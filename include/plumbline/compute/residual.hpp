@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "plumbline/compute/double_double.hpp"
 #include "plumbline/compute/panel.hpp"
 
@@ -10,10 +12,17 @@ inline constexpr Index residual_rows = 256;
 
 /// Running sums in double-double, each spread over the lanes of a register until it is read.
 struct LaneSums {
-  double* data;
-  Index lanes;
+  double* data = nullptr;
+  Index lanes = 1;
 
-  static Index doubles(Index count, Index lanes) { return 2 * count * lanes; }
+  static LaneSums zeros(Isa isa, Index count, Buffer<double>& memory) {
+    const Index lanes = lanes_of<double>(isa);
+    double* const data = memory.reserve(2 * count * lanes);
+    std::fill_n(data, 2 * count * lanes, 0.0);
+    return {data, lanes};
+  }
+
+  LaneSums from(Index j) const { return {data + 2 * j * lanes, lanes}; }
 
   DoubleDouble total(Index j) const {
     const double* const high = data + 2 * j * lanes;
@@ -71,6 +80,28 @@ inline void add_normal_residual(Isa isa, const Panel<double>& rows, Index p, Ind
       sums.add(j, sum);
     }
     sums.add(p, Extended<V>{squares});
+  });
+}
+
+/// Adds A' W A b, in plain double, to one register of `sums` for each step of the rows A.
+inline void add_normal_product(Isa isa, const Panel<double>& rows, const double* weights,
+                               const double* b, double* sums) {
+  dispatch(isa, [=](auto set) PLUMBLINE_INLINED {
+    using V = Vec<double, decltype(set)>;
+    for (Index i = 0; i < rows.items; i += V::lanes) {
+      const double* const strip = rows.at(set, i, 0);
+      V even{};
+      V odd{};
+      for (Index j = rows.depth % 2; j < rows.depth; j += 2) {
+        even = multiply_add(V::load(strip + j * V::lanes), V::all(b[j]), even);
+        odd = multiply_add(V::load(strip + (j + 1) * V::lanes), V::all(b[j + 1]), odd);
+      }
+      if (rows.depth % 2 == 1) even = multiply_add(V::load(strip), V::all(b[0]), even);
+      const V fitted = (even + odd) * V::load(weights + i);
+      for (Index at = 0; at < rows.depth * V::lanes; at += V::lanes) {
+        multiply_add(V::load(strip + at), fitted, V::load(sums + at)).store(sums + at);
+      }
+    }
   });
 }
 

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstddef>
 #include <exception>
+#include <vector>
 
 #ifdef _OPENMP
 #include <omp.h>
@@ -32,6 +34,17 @@ inline int worker_count(int threads, Index tasks) {
 
 /// 1 if `operations` are too few to repay waking a team, and `threads` otherwise.
 inline int threads_for(double operations, int threads) { return operations < 4e5 ? 1 : threads; }
+
+/// One value for each worker.
+template <class T>
+class PerWorker {
+ public:
+  explicit PerWorker(int workers) : values_(static_cast<std::size_t>(workers)) {}
+  T& operator[](int worker) { return values_[static_cast<std::size_t>(worker)]; }
+
+ private:
+  std::vector<T> values_;
+};
 
 /// Carries the first exception out of a parallel region, and skips the tasks that follow it.
 class FirstFailure {

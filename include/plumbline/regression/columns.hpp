@@ -39,9 +39,14 @@ struct Columns {
     if (penalty[j] > 0) return 1;
     return norm[j] > 0 ? norm[j] / raw_norm[j] : 0;
   }
+
+  /// Whether column j is more than a constant and its rounding.
+  bool varies(Index j) const { return share(j) > rank_tolerance(size()); }
 };
 
-inline Columns measure_columns(const Sums& sums, const LeastSquaresOptions& options) {
+/// From `Sums`, or anything else that has their diagonal and their row of ones.
+template <class AnySums>
+Columns measure_columns(const AnySums& sums, const LeastSquaresOptions& options) {
   const Index size = sums.features + (options.intercept == Intercept::penalized ? 1 : 0);
   using Vector = Eigen::VectorXd;
   Columns columns{options.intercept == Intercept::free,
@@ -53,9 +58,9 @@ inline Columns measure_columns(const Sums& sums, const LeastSquaresOptions& opti
                   Vector(size)};
   for (Index j = 0; j < size; ++j) {
     const double scale = sums.frame.scale[j];
-    const double squares =
-        std::max(0.0, columns.centred ? sums.centred_squares(j) : sums.products(j, j));
     columns.offset[j] = columns.centred ? sums.total(j) / sums.weight() : 0;
+    const double squares = std::max(0.0, sums.squares(j) - columns.offset[j] * sums.total(j));
+
     columns.penalty[j] =
         std::min(pinned(options.ridge * scale) * pinned(scale * sums.frame.weight_scale), 1e290);
     if (options.ridge == 0) columns.penalty[j] = 0;
@@ -65,6 +70,19 @@ inline Columns measure_columns(const Sums& sums, const LeastSquaresOptions& opti
     columns.raw_norm[j] = std::sqrt(squares + sums.weight() * mean * mean);
   }
   return columns;
+}
+
+/// The condition that the raw X'X would have if the centred columns were orthogonal: the part that
+/// is due to units and offsets. Estimated from the norms of its factor and of the inverse.
+inline double condition_of_units(const Frame& frame, const Columns& columns) {
+  const Index n = columns.size();
+  const Eigen::ArrayXd unit = columns.norm.array() / frame.scale.head(n).array();
+  const Eigen::ArrayXd mean =
+      (frame.shift.head(n) + columns.offset).array() / frame.scale.head(n).array();
+  const double weight = columns.centred ? columns.weight : 0;
+  const double largest = std::max(unit.square().maxCoeff(), weight * (1 + mean.square().sum()));
+  const double of_ones = columns.centred ? 1 / weight + (mean / unit).square().sum() : 0;
+  return largest * std::max(1 / unit.square().minCoeff(), of_ones);
 }
 
 }  // namespace plumbline::detail

@@ -21,8 +21,8 @@ namespace plumbline::detail {
 
 /// The bytes of so many square matrices, beside the panels of one thread.
 inline double direct_bytes(Index rows, Index width, double matrices) {
-  const double panel_rows = to_double(std::min(rows, 2 * panel_depth));
-  return sizeof(double) * to_double(width) * (matrices * to_double(width) + panel_rows + 32);
+  return sizeof(double) * to_double(width) * (matrices * to_double(width) + 32) +
+         gram_scratch_bytes(rows, width);
 }
 
 /// Square matrices held at once: by a sound first factor, and while one is improved.
@@ -60,8 +60,8 @@ inline Factor full_factor(const Engine& engine, const Sums& sums, const Passes* 
 
 /// The error to refine to. Every digit costs a small problem next to nothing; the target lies far
 /// below epsilon so that small coefficients get theirs too.
-inline double target_error(const Sums& sums, const LeastSquaresOptions& options) {
-  const bool is_small = to_double(sums.rows) * to_double(sums.features + sums.outputs()) <= 2e4;
+inline double target_error(double entries, const LeastSquaresOptions& options) {
+  const bool is_small = entries <= 2e4;
   const bool every_digit = options.accuracy < 2 * epsilon ||
                            (is_small && options.accuracy <= LeastSquaresOptions{}.accuracy);
   return every_digit ? 1e-23 : options.accuracy - epsilon;
@@ -77,7 +77,7 @@ inline void describe_factor(const Engine& engine, const Sums& sums, const Factor
   report.rank = factor.rank - (factor.columns.size() - sums.features);
   report.condition = factor.largest / factor.smallest;
   report.gram_condition = estimate_gram_condition(engine, sums.frame, factor);
-  const double matrices = factor.relative_error > 0 ? improving_matrices : plain_matrices;
+  const double matrices = factor.is_improved() ? improving_matrices : plain_matrices;
   report.memory_bytes =
       static_cast<std::size_t>(direct_bytes(sums.rows, sums.products.rows(), matrices));
   if (is_deficient) {
@@ -102,10 +102,9 @@ inline Solution solve_with_factor(const Engine& engine, const Sums& sums, const 
   refinements.reserve(static_cast<std::size_t>(outputs));
   for (Index k = 0; k < outputs; ++k) refinements.emplace_back(engine.isa, sums, factor, k);
   const int threads = threads_for(4 * to_double(n * n * outputs), engine.threads);
-  parallel_for(outputs, threads, [&](Index k, int /*worker*/) {
-    refinements[static_cast<std::size_t>(k)].start(sums);
-  });
-  const double target = target_error(sums, options);
+  parallel_for(outputs, threads,
+               [&](Index k, int /*worker*/) { refinements[static_cast<std::size_t>(k)].start(); });
+  const double target = target_error(to_double(sums.rows) * to_double(n + outputs), options);
   if (passes != nullptr) report.iterations = refine(sums.frame, *passes, target, refinements);
   if (factor.null_space.cols() > 0) {
     for (Refinement& refinement : refinements) refinement.minimise_norm();
@@ -114,12 +113,7 @@ inline Solution solve_with_factor(const Engine& engine, const Sums& sums, const 
 
   double reached = 0;
   for (const Refinement& refinement : refinements) {
-    const Index k = refinement.estimate().output;
-    const DoubleDouble* const b = refinement.estimate().b.data();
-    const double y_scale = sums.frame.scale[n + 1 + k];
-    for (Index j = 0; j < n; ++j)
-      solution.coefficients(j, k) = rescaled(b[j].high, sums.frame.scale[j], y_scale);
-    solution.intercepts[k] = b[n].high / y_scale;
+    refinement.iterate().write_to(solution);
     reached = std::max(reached, refinement.error() + epsilon / 2);
     report.error_estimate =
         std::max({report.error_estimate, reached, reached + refinement.null_error()});

@@ -39,6 +39,9 @@ struct Factor {
 
   Strided<const double> independent() const { return strided(L).block(0, 0, rank, rank); }
 
+  /// Whether a preconditioned pass has made it as accurate as QR's.
+  bool is_improved() const { return relative_error > 0; }
+
   /// The most that a step of refinement leaves of the error, measured by |A error|.
   double contraction() const {
     const double of_solves = (4 + std::sqrt(to_double(rank))) * epsilon * largest / smallest;
@@ -108,7 +111,7 @@ inline void set_aside_constants(Factor& factor) {
   factor.rank = 0;
   Index last = size;
   for (Index j = 0; j < size; ++j) {
-    factor.order[factor.columns.share(j) > rank_tolerance(size) ? factor.rank++ : --last] = j;
+    factor.order[factor.columns.varies(j) ? factor.rank++ : --last] = j;
   }
 }
 

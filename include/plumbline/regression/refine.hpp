@@ -7,7 +7,7 @@
 #include <limits>
 #include <vector>
 
-#include "plumbline/regression/passes.hpp"
+#include "plumbline/regression/iterate.hpp"
 
 namespace plumbline::detail {
 
@@ -20,189 +20,118 @@ namespace plumbline::detail {
 class Refinement {
  public:
   Refinement(Isa isa, const Sums& sums, const Factor& factor, Index output)
-      : isa_(isa), frame_(&sums.frame), factor_(&factor), n_(sums.features) {
-    estimate_.output = output;
-  }
+      : isa_(isa),
+        sums_(&sums),
+        factor_(&factor),
+        b_(sums.frame, factor.columns, sums.features, output),
+        y_(sums.features + 1 + output),
+        y_norm_(std::sqrt(sums.products(y_, y_))),
+        rho_(std::min(factor.contraction(), 0.9)) {}
 
-  /// Takes the first step, from zero, with the gradient that the sums hold. Their rounding, and not
-  /// the size of this step, decides the error that it leaves.
-  void start(const Sums& sums) {
-    const Factor& factor = *factor_;
-    const Index y = n_ + 1 + estimate_.output;
-    estimate_.b.resize(static_cast<std::size_t>(n_ + 1));
-    b(n_) = {frame_->shift[y]};
-    y_norm_ = std::sqrt(sums.products(y, y));
-    raw_y_norm_ = y_norm_ + std::abs(frame_->shift[y]) * std::sqrt(sums.weight());
-    if (y_norm_ == 0) return;
-
-    Eigen::VectorXd gradient = sums.products.row(y).head(n_ + 1);
-    const double size = step(gradient);
-    const double of_y = (sums.rounding + epsilon) * std::sqrt(factor.sums_norm) * y_norm_;
-    const double rho = contraction();
-    const double slopes = norm_of_b(factor.columns.norm);
-    const double smallest = factor.smallest;
-    const double of_factor = factor.relative_error > 0 ? size / smallest : slopes;
-    set_error((rho * of_factor + of_y / (smallest * smallest)) / (1 - rho),
-              of_y + sums.rounding * factor.sums_norm * slopes);
-  }
-
-  Estimate& estimate() { return estimate_; }
-  const Estimate& estimate() const { return estimate_; }
+  Iterate& iterate() { return b_; }
+  const Iterate& iterate() const { return b_; }
 
   /// Bounds the relative error of the slopes and of the intercept, before they are rounded.
   double error() const { return error_; }
-  bool wants_pass(double target) const { return !stalled_ && error_ > target; }
+
+  /// What the uncertainty of the null space adds to the error. No pass can lessen it.
+  double null_error() const { return null_error_; }
+
+  bool wants_pass(double target) const { return needs_mending_ || (!stalled_ && error_ > target); }
+
+  /// Takes the first step, from zero, with the gradient that the sums hold. Their rounding, and not
+  /// the size of this step, decides the error that it leaves.
+  void start() {
+    if (y_norm_ == 0) return;
+    const double size = step(sums_->products.row(y_).head(sums_->features + 1));
+    const double smallest = factor_->smallest;
+    const double slopes = b_.norm(factor_->columns.norm);
+    const double of_factor = rho_ * (factor_->is_improved() ? size / smallest : slopes);
+    const double of_y = (sums_->rounding + epsilon) * std::sqrt(factor_->sums_norm) * y_norm_;
+    error_ = b_.relative_error((of_factor + of_y / (smallest * smallest)) / (1 - rho_),
+                               of_y + sums_->rounding * factor_->sums_norm * slopes, y_norm_);
+  }
 
   /// Takes a step, once a pass has filled in the estimate's gradient.
   void advance() {
-    const Columns& columns = factor_->columns;
-    const DoubleDouble* const raw = estimate_.gradient.data();
-    Eigen::VectorXd gradient(n_ + 1);
-    for (Index j = 0; j <= n_; ++j) {
-      DoubleDouble g = raw[j] - raw[n_] * DoubleDouble{frame_->shift[j]};
-      if (j < columns.size() && columns.penalty[j] > 0)
-        g = g - b(j) * DoubleDouble{columns.penalty[j]};
-      gradient[j] = g.high;
-    }
-    const double size = step(gradient);
+    const double size = step(b_.shifted_gradient());
     const double noise = rounding_of_pass();
-    const double rho = contraction();
     const bool is_slow = size > 0.75 * last_step_;
-    const double left = is_slow ? 4 * size : size * rho / (1 - rho);
+    const double left = is_slow ? 4 * size : size * rho_ / (1 - rho_);
     stalled_ = is_slow || left <= noise / 4;
+    needs_mending_ = false;
     last_step_ = size;
-    set_error((left + noise) / factor_->smallest, left + noise);
+    error_ = b_.relative_error((left + noise) / factor_->smallest, left + noise, y_norm_);
   }
 
   /// Removes the part of the slopes that lies in the null space, which leaves the least norm in the
   /// caller's units. The predictions move by rounding only, and further steps mend that.
   void minimise_norm() {
-    const Columns& columns = factor_->columns;
     const Eigen::MatrixXd& Z = factor_->null_space;
-    Eigen::VectorXd slopes(columns.size());
-    for (Index j = 0; j < columns.size(); ++j) slopes[j] = b(j).high * frame_->scale[j];
+    const Eigen::VectorXd& norm = factor_->columns.norm;
+    const Eigen::VectorXd unit = norm.cwiseQuotient(sums_->frame.scale.head(norm.size()));
+    Eigen::VectorXd slopes(norm.size());
+    for (Index j = 0; j < norm.size(); ++j) slopes[j] = b_[j] * sums_->frame.scale[j];
+    if (slopes.isZero(0)) return;
     Eigen::VectorXd least = slopes;
     project_out(isa_, strided(Z), least.data());
     project_out(isa_, strided(Z), least.data());
-
-    Eigen::VectorXd change = Eigen::VectorXd::Zero(n_ + 1);
-    for (Index j = 0; j < columns.size(); ++j)
-      change[j] = (least[j] - slopes[j]) / frame_->scale[j];
-    move(change, 0);
+    b_.move((least - slopes).cwiseProduct(unit), 0);
 
     // To first order, an error dz in a null vector z moves the slopes by z (dz . b) + dz (z . b).
-    double doubt = norm_of_b(columns.norm);
+    Eigen::VectorXd doubt(Z.cols());
+    Eigen::VectorXd exposed(Z.rows());
     for (Index d = 0; d < Z.cols(); ++d) {
-      double length = 0;
-      double exposed = 0;
-      for (Index j = 0; j < columns.size(); ++j) {
-        if (Z(j, d) == 0) continue;
-        const double unit = columns.norm[j] / frame_->scale[j];
-        length = std::hypot(length, Z(j, d) * unit);
-        exposed = std::hypot(exposed, least[j] / unit);
-      }
-      doubt = std::hypot(doubt, length * exposed * length);
+      for (Index j = 0; j < Z.rows(); ++j) exposed[j] = Z(j, d) == 0 ? 0 : least[j] / unit[j];
+      const double length = safe_norm(Z.col(d).cwiseProduct(unit));
+      doubt[d] = length * safe_norm(exposed) * length;
     }
-    null_error_ = doubt == 0 ? 0 : factor_->null_error * doubt / norm_of_b(columns.norm);
+    null_error_ = factor_->null_error * (1 + safe_norm(doubt) / b_.norm(norm));
     last_step_ = std::numeric_limits<double>::max();
-    stalled_ = y_norm_ == 0;
-    needs_mending_ = !stalled_;
+    needs_mending_ = true;
   }
-
-  bool needs_mending() const { return needs_mending_; }
-
-  /// What the uncertainty of the null space adds to the error. No pass can lessen it.
-  double null_error() const { return null_error_; }
 
  private:
-  DoubleDouble& b(Index j) { return estimate_.b[static_cast<std::size_t>(j)]; }
-  const DoubleDouble& b(Index j) const { return estimate_.b[static_cast<std::size_t>(j)]; }
-  double contraction() const { return std::min(factor_->contraction(), 0.9); }
-
-  double norm_of_b(const Eigen::VectorXd& column_norm) const {
-    Eigen::VectorXd scaled(column_norm.size());
-    for (Index j = 0; j < scaled.size(); ++j) scaled[j] = b(j).high * column_norm[j];
-    return safe_norm(scaled);
-  }
-
-  /// Adds `change` to the slopes, and `level` to the prediction at the mean.
-  void move(const Eigen::VectorXd& change, double level) {
-    const Columns& columns = factor_->columns;
-    DoubleDouble intercept{level};
-    for (Index j = 0; j < columns.size(); ++j) {
-      b(j) = b(j) + DoubleDouble{change[j]};
-      if (columns.centred) accumulate(intercept, -change[j], {frame_->shift[j], 0.0});
-      intercept.low -= change[j] * columns.offset[j];
-    }
-    b(n_) = b(n_) + exact_sum(intercept.high, intercept.low);
-  }
-
-  /// Steps by the gradient on the shifted columns, which it overwrites. Returns |L^-1 g|.
-  double step(Eigen::VectorXd& gradient) {
-    const Columns& columns = factor_->columns;
-    const double total = columns.centred ? gradient[n_] : 0;
+  /// Steps by a gradient on the shifted columns. Returns |L^-1 g|.
+  double step(Eigen::VectorXd gradient) {
+    const double level = b_.level_gradient(gradient);
     Eigen::VectorXd d(factor_->rank);
-    for (Index k = 0; k < d.size(); ++k) {
-      const Index j = factor_->order[k];
-      d[k] = columns.is_flat(j) ? 0 : (gradient[j] - columns.offset[j] * total) / columns.norm[j];
-    }
+    for (Index k = 0; k < d.size(); ++k) d[k] = b_.slope_gradient(gradient, factor_->order[k]);
     apply_lower(isa_, Apply::inverse, factor_->independent(), d.data());
-    const double size = safe_norm(d) + std::abs(total) / std::sqrt(columns.weight);
+    const double size = safe_norm(d) + std::abs(level);
     apply_lower(isa_, Apply::transposed_inverse, factor_->independent(), d.data());
 
-    gradient.setZero();
-    for (Index k = 0; k < d.size(); ++k)
-      gradient[factor_->order[k]] = d[k] / columns.norm[factor_->order[k]];
-    move(gradient, total / columns.weight);
-    needs_mending_ = false;
+    Eigen::VectorXd& slopes = gradient.setZero();
+    for (Index k = 0; k < d.size(); ++k) slopes[factor_->order[k]] = d[k];
+    b_.move(slopes, level);
     return size;
   }
 
-  /// What the rounding of a pass does to |A e|. Both sweeps work on the raw columns.
+  /// What the rounding of a pass does to |A e|. Both of its sweeps work on the raw columns.
   double rounding_of_pass() const {
     const Columns& columns = factor_->columns;
-    double fitted = raw_y_norm_ + std::abs(b(n_).high) * std::sqrt(columns.weight);
-    for (Index j = 0; j < columns.size(); ++j) fitted += std::abs(b(j).high) * columns.raw_norm[j];
+    const Index n = sums_->features;
+    double fitted =
+        y_norm_ + (std::abs(sums_->frame.shift[y_]) + std::abs(b_[n])) * std::sqrt(columns.weight);
+    for (Index j = 0; j < columns.size(); ++j) fitted += std::abs(b_[j]) * columns.raw_norm[j];
     double raw_squares = 0;
     for (Index k = 0; k < factor_->rank; ++k) {
       const Index j = factor_->order[k];
       const double ratio = columns.is_flat(j) ? 0 : columns.raw_norm[j] / columns.norm[j];
       raw_squares += ratio * ratio;
     }
-    const double of_gradient = std::sqrt(raw_squares) * estimate_.residual_norm / factor_->smallest;
-    return epsilon * epsilon * ((4 + to_double(n_) / 16) * fitted + 4 * of_gradient);
-  }
-
-  /// From bounds on the error of the slopes on unit columns, and of the level on a unit column. The
-  /// intercept is measured as the coefficient of one more such column, beside the others.
-  void set_error(double slopes, double level) {
-    const Columns& columns = factor_->columns;
-    double data_share = 0;
-    double lever = 0;
-    for (Index k = 0; k < factor_->rank; ++k) {
-      const Index j = factor_->order[k];
-      if (columns.is_flat(j)) continue;
-      const double mean = (frame_->shift[j] + columns.offset[j]) / columns.norm[j];
-      data_share = std::max(data_share, columns.data_norm[j] / columns.norm[j]);
-      lever += columns.weight * mean * mean;
-    }
-    // Slopes that cancel to nothing have no relative error to speak of.
-    const double size =
-        std::max(norm_of_b(columns.data_norm), epsilon * y_norm_ * data_share * data_share);
-    error_ = data_share > 0 ? slopes * data_share / size : 0;
-    if (!columns.centred) return;
-    const double intercept = std::abs(b(n_).high) * std::sqrt(columns.weight);
-    error_ = std::max(error_, (level + std::sqrt(lever) * slopes) /
-                                  std::max({intercept, size, epsilon * y_norm_}));
+    const double of_gradient =
+        std::sqrt(raw_squares) * b_.estimate().residual_norm / factor_->smallest;
+    return epsilon * epsilon * ((4 + to_double(n) / 16) * fitted + 4 * of_gradient);
   }
 
   Isa isa_;
-  const Frame* frame_;
+  const Sums* sums_;
   const Factor* factor_;
-  Index n_;
-  Estimate estimate_;
-  double y_norm_ = 0;
-  double raw_y_norm_ = 0;
+  Iterate b_;
+  Index y_;
+  double y_norm_;
+  double rho_;
   double error_ = 0;
   double null_error_ = 0;
   double last_step_ = std::numeric_limits<double>::max();
@@ -215,16 +144,19 @@ inline Index refine(const Frame& frame, const Passes& passes, double target,
                     std::vector<Refinement>& outputs) {
   constexpr std::size_t together = 4;  // Outputs that share a sweep over X.
   constexpr Index most_passes = 40;
+  std::vector<Refinement*> waiting;
+  std::vector<Estimate*> estimates;
   for (Index pass = 0; pass < most_passes; ++pass) {
-    std::vector<Refinement*> waiting;
+    waiting.clear();
     for (Refinement& output : outputs) {
-      if (output.wants_pass(target) || output.needs_mending()) waiting.push_back(&output);
+      if (output.wants_pass(target)) waiting.push_back(&output);
     }
     if (waiting.empty()) return pass;
     for (std::size_t first = 0; first < waiting.size(); first += together) {
       const std::size_t end = std::min(first + together, waiting.size());
-      std::vector<Estimate*> estimates;
-      for (std::size_t k = first; k < end; ++k) estimates.push_back(&waiting[k]->estimate());
+      estimates.clear();
+      for (std::size_t k = first; k < end; ++k)
+        estimates.push_back(&waiting[k]->iterate().estimate());
       passes.find_gradients(frame, estimates);
       for (std::size_t k = first; k < end; ++k) waiting[k]->advance();
     }

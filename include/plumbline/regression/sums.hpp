@@ -40,6 +40,8 @@ struct Sums {
   double total(Index j) const {
     return j < features ? products(features, j) : products(j, features);
   }
+  double squares(Index j) const { return products(j, j); }
+
   /// The sum of squares of column j about its mean.
   double centred_squares(Index j) const { return products(j, j) - total(j) / weight() * total(j); }
 };

@@ -21,11 +21,11 @@ Sums sum_in_frame(const Engine& engine, const Rows& rows, Index count, Frame fra
   Sums sums{std::move(frame), lower_zeros(engine, width), n, rows.counted(),
             gram_rounding<T>(rows.counted(), width)};
 
-  std::vector<Buffer<double>> scratch(static_cast<std::size_t>(worker_count(engine.threads)));
+  PerWorker<Buffer<double>> scratch(worker_count(engine.threads));
   const Affine map = sums.frame.map();
   const auto fill = [&](Index first, const Panel<T>& panel, int worker) {
     const Affine weights = Affine{rows.root_weights()}.from(first);
-    const DenseView X = rows.block(first, panel.depth, scratch[static_cast<std::size_t>(worker)]);
+    const DenseView X = rows.block(first, panel.depth, scratch[worker]);
     pack(engine.isa, X.transposed(), {map, weights}, panel);
     pack(engine.isa, Rows::ones(panel.depth).transposed(), {{}, weights}, panel, n);
     if (rows.outputs() == 0) return;

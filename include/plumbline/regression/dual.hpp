@@ -1,0 +1,246 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <limits>
+#include <vector>
+
+#include "plumbline/regression/primal.hpp"
+
+namespace plumbline::detail {
+
+/// The direct fit with more columns than rows. The solution lies in the span of the rows,
+/// b = X' a, and a solves the m x m system
+///
+///     X X' a + b0 + ridge a / w = y,    with sum(a) = 0 for a free intercept.
+///
+/// The primal machinery factors it, given the centred rows as its columns, and its residual pass
+/// forms X X' a in double-double for refinement. Columns cannot be scaled here, since that would
+/// change which solution has the least norm.
+class DualSystem {
+ public:
+  static double bytes(const Rows& rows) {
+    return sizeof(double) * to_double(rows.counted()) * to_double(rows.features() + 8) +
+           direct_bytes(rows.features(), rows.counted(), plain_matrices);
+  }
+
+  DualSystem(const Engine& engine, const Rows& rows, const LeastSquaresOptions& options)
+      : engine_(engine),
+        rows_(&rows),
+        options_(options),
+        centred_(options.intercept == Intercept::free) {
+    check_memory(bytes(rows), options.memory_limit, "the dual system of a wide X",
+                 "raise the limit, or fit with Method::iterative, which never forms it");
+    for (Index i = 0; i < rows.size(); ++i) {
+      if (rows.weight(i) > 0) kept_.push_back(i);
+    }
+    weights_.resize(rows.counted());
+    for (Index i = 0; i < weights_.size(); ++i) weights_[i] = rows.weight(row(i));
+    roots_ = weights_.cwiseSqrt();
+
+    copy_rows();
+    if (!is_finite(points_.sum())) rows.check_values();
+    check_finite(rows.Y(), "y", rows.root_weights());
+    scale_ = scale_for(points_.cwiseAbs().maxCoeff(), options.ridge * rows.weight_scale());
+    ridge_ = pinned(options.ridge * scale_) * scale_ * rows.weight_scale();
+    points_ *= scale_;
+    factor_centred_rows();
+    copy_rows();
+    points_ *= scale_;
+  }
+
+  Solution solve() const {
+    const Stopwatch clock;
+    Solution solution{Eigen::MatrixXd(rows_->features(), rows_->outputs()),
+                      Eigen::VectorXd(rows_->outputs()), describe()};
+    double reached = 0;
+    for (Index k = 0; k < rows_->outputs(); ++k)
+      reached = std::max(reached, solve_output(k, solution));
+    LeastSquaresReport& report = solution.report;
+    judge_error(reached, options_, report);
+    report.error_estimate = reached + factored_.factor.null_error * report.condition;
+    report.seconds.solve = clock.seconds();
+    return solution;
+  }
+
+  /// Whether the rows are clearly independent. If not, the cause may be the units of the columns,
+  /// which the primal solver would see through.
+  bool is_clear() const {
+    const Factor& factor = factored_.factor;
+    return factor.rank == weights_.size() && (ridge_ > 0 || factor.smallest > 1e-6);
+  }
+
+ private:
+  Index row(Index i) const { return kept_[static_cast<std::size_t>(i)]; }
+
+  /// The rows that count, as columns, each followed by its entry for a penalised intercept.
+  void copy_rows() {
+    points_.resize(rows_->features() + 1, weights_.size());
+    parallel_for(points_.cols(), threads_for(4 * to_double(points_.size()), engine_.threads),
+                 [&](Index i, int /*worker*/) { rows_->X().copy_row(row(i), &points_(0, i)); });
+    points_.bottomRows<1>().setConstant(options_.intercept == Intercept::penalized ? 1 : 0);
+  }
+
+  void factor_centred_rows() {
+    const double weight = weights_.sum();
+    mean_.setZero(points_.rows());
+    for (int pass = 0; centred_ && pass < 2; ++pass) {
+      Eigen::VectorXd mean = Eigen::VectorXd::Zero(points_.rows());
+      for (Index i = 0; i < points_.cols(); ++i) mean += weights_[i] / weight * points_.col(i);
+      points_.colwise() -= mean;
+      mean_ += mean;
+    }
+    lengths_.setZero(points_.rows());
+    for (Index i = 0; i < points_.cols(); ++i) {
+      points_.col(i) *= roots_[i];
+      lengths_ += points_.col(i).cwiseAbs2();
+    }
+    // Centred rows sum to zero. A multiple of the ones, to which `a` is orthogonal anyway, takes
+    // that dependency away, with an eigenvalue of the average size.
+    const double average = lengths_.sum() > 0 ? lengths_.sum() / to_double(points_.cols()) : 1;
+    if (centred_) points_.bottomRows<1>() = std::sqrt(average / weight) * roots_.transpose();
+    lengths_ = lengths_.cwiseSqrt();
+
+    LeastSquaresOptions inner = options_;
+    inner.ridge = ridge_;
+    inner.intercept = Intercept::none;
+    const Reduction local;
+    factored_ =
+        factor_rows(engine_, Rows(DenseView(strided(points_)), {}, nullptr, local), inner, false);
+  }
+
+  LeastSquaresReport describe() const {
+    const Factor& factor = factored_.factor;
+    LeastSquaresReport report;
+    report.rows = rows_->counted();
+    report.features = rows_->features();
+    report.condition = factor.largest / factor.smallest;
+    report.seconds = factored_.seconds;
+    report.memory_bytes = static_cast<std::size_t>(bytes(*rows_));
+    if (ridge_ == 0 || factor.rank < report.rows) {
+      report.method = Method::pseudo_inverse;
+      report.rank = factor.rank - (options_.intercept == Intercept::none ? 0 : 1);
+      report.gram_condition = infinity;
+      warn_of_rank(report);
+      return report;
+    }
+    // The least eigenvalue of X'X is the ridge, and the largest that of the centred rows or the
+    // mean.
+    const double spread =
+        factor.largest *
+        factor.columns.norm.cwiseQuotient(factored_.sums.frame.scale.head(report.rows)).maxCoeff();
+    const double ones = centred_ ? scale_ * scale_ : 0;
+    const double of_mean = weights_.sum() * (ones + mean_.squaredNorm()) + ridge_;
+    report.method = options_.method == Method::pseudo_inverse ? options_.method : Method::cholesky;
+    report.rank = report.features;
+    report.gram_condition = std::max(spread * spread, of_mean) / ridge_;
+    warn_of_condition(report);
+    return report;
+  }
+
+  /// v less its weighted mean, which is returned; or v as it is, without a free intercept.
+  DoubleDouble centre(DoubleDouble* v) const {
+    if (!centred_) return {};
+    DoubleDouble sum{};
+    DoubleDouble weight{};
+    for (Index i = 0; i < weights_.size(); ++i) {
+      sum = sum + (v[i] - v[0]) * DoubleDouble{weights_[i]};
+      weight = weight + DoubleDouble{weights_[i]};
+    }
+    const DoubleDouble mean = v[0] + sum / weight;
+    for (Index i = 0; i < weights_.size(); ++i) v[i] = v[i] - mean;
+    return mean;
+  }
+
+  /// Adds to u = a / w the step that mends the equations' residual. Returns how far that moves b.
+  double step(const DoubleDouble* residual, DoubleDouble* u) const {
+    const Factor& factor = factored_.factor;
+    Eigen::VectorXd r(weights_.size());
+    for (Index i = 0; i < r.size(); ++i) r[i] = roots_[i] * residual[i].high;
+    project_out(engine_.isa, strided(factor.null_space), r.data());
+
+    const auto to_unit = [&](Index i) {
+      return factored_.sums.frame.scale[i] / factor.columns.norm[i];
+    };
+    Eigen::VectorXd d(factor.rank);
+    for (Index k = 0; k < d.size(); ++k) d[k] = r[factor.order[k]] * to_unit(factor.order[k]);
+    apply_lower(engine_.isa, Apply::inverse, factor.independent(), d.data());
+    const double size = safe_norm(d);
+    apply_lower(engine_.isa, Apply::transposed_inverse, factor.independent(), d.data());
+    for (Index k = 0; k < d.size(); ++k) {
+      const Index i = factor.order[k];
+      u[i] = u[i] + DoubleDouble{d[k] * to_unit(i) / roots_[i]};
+    }
+    centre(u);
+    return size;
+  }
+
+  /// Refines output k until a step shows that the coefficients before it were good enough. Returns
+  /// their relative error.
+  double solve_output(Index k, Solution& solution) const {
+    const Index m = weights_.size();
+    const Index n = rows_->features();
+    Eigen::VectorXd y(m);
+    for (Index i = 0; i < m; ++i) y[i] = rows_->Y()(row(i), k);
+    const double y_scale = scale_for(y.cwiseAbs().maxCoeff(), 0);
+
+    const Reduction local;
+    const Rows transposed(DenseView(strided(points_)), {}, nullptr, local);
+    const std::vector<DoubleDouble> zeros(static_cast<std::size_t>(m + 1));
+    Estimate minus_a{-1, zeros, zeros};  // Its residual is then b, and its gradient X b.
+    std::vector<DoubleDouble> u_memory = zeros;
+    DoubleDouble* const u = u_memory.data();
+    Eigen::MatrixXd b = Eigen::MatrixXd::Zero(n + 1, 1);
+    const double target = target_error(to_double(m * n), options_);
+
+    double last_step = std::numeric_limits<double>::max();
+    for (Index pass = 0;; ++pass) {
+      DoubleDouble* const residual = minus_a.gradient.data();
+      for (Index i = 0; i < m; ++i) {
+        residual[i] = DoubleDouble{y[i] * y_scale} - residual[i] - u[i] * DoubleDouble{ridge_};
+      }
+      const double intercept = centre(residual).high + b(n, 0) * scale_;
+      const double moved = step(residual, u);
+      const double error = relative_error(2 * moved, b, intercept);
+      if (error <= target || moved > last_step / 2 || pass == 40) {
+        for (Index j = 0; j < n; ++j)
+          solution.coefficients(j, k) = rescaled(b(j, 0), scale_, y_scale);
+        solution.intercepts[k] = intercept / y_scale;
+        solution.report.iterations = std::max(solution.report.iterations, pass);
+        return error + epsilon;
+      }
+      last_step = moved;
+      DoubleDouble* const coefficient = minus_a.b.data();
+      for (Index i = 0; i < m; ++i) coefficient[i] = u[i] * DoubleDouble{-weights_[i]};
+      RowPasses(engine_, transposed).find_gradients(Frame::identity(m + 1), {&minus_a}, &b);
+    }
+  }
+
+  /// From a bound on |error of b|, measured as `Iterate` measures it.
+  double relative_error(double bound, const Eigen::MatrixXd& b, double intercept) const {
+    if (bound == 0) return 0;
+    const double size = std::max(safe_norm(b.col(0).cwiseProduct(lengths_)), 1e-300);
+    const double level = std::max(std::abs(intercept), size / std::sqrt(weights_.sum()));
+    return bound * std::max(lengths_.maxCoeff() / size, mean_.norm() / level);
+  }
+
+  Engine engine_;
+  const Rows* rows_;
+  LeastSquaresOptions options_;
+  bool centred_;
+  std::vector<Index> kept_;
+  Eigen::VectorXd weights_;
+  Eigen::VectorXd roots_;
+  /// One power of two for all of X, and the ridge in that scale.
+  double scale_ = 1;
+  double ridge_ = 0;
+  Eigen::MatrixXd points_;
+  /// Of each column of X: its mean, and its centred length.
+  Eigen::VectorXd mean_;
+  Eigen::VectorXd lengths_;
+  FactoredRows factored_;
+};
+
+}  // namespace plumbline::detail

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <algorithm>
+
+#include "plumbline/compute/pack.hpp"
+#include "plumbline/compute/residual.hpp"
+#include "plumbline/regression/rows.hpp"
+
+namespace plumbline::detail {
+
+/// One thread's copy of a run of rows of [X, 1], packed with the rows as items.
+class RowPanel {
+ public:
+  /// As many rows as stay in the second-level cache between two sweeps, but no fewer than make a
+  /// column-major run worth fetching, unless rows are very long.
+  static Index height(Index features) {
+    const Index least = features > 16000 ? 16 : 64;
+    return std::clamp<Index>(round_up(40000 / (features + 1), 16), least, residual_rows);
+  }
+
+  /// `spare` steps are left free after the ones.
+  const Panel<double>& load(Isa isa, const Rows& rows, const Affine& map, Index first, Index count,
+                            Index spare = 0) {
+    const Index n = rows.features();
+    panel_ = memory_.shape(isa, count, n + 1 + spare);
+    pack(isa, rows.block(first, count, dense_), {{}, map}, panel_);
+    for (Index i = 0; i < count; i += panel_.lanes) std::fill_n(panel_.at(i, n), panel_.lanes, 1.0);
+    return panel_;
+  }
+
+  /// The weights of the loaded rows, padded with zeros to whole strips. Rows of weight zero may
+  /// hold anything, as may the padding, so this also clears them.
+  const double* weigh(const Rows& rows, Index first) {
+    double* const weights = weights_.reserve(residual_rows);
+    for (Index i = 0; i < round_up(panel_.items, panel_.lanes); ++i) {
+      weights[i] = i < panel_.items ? rows.weight(first + i) : 0;
+      if (weights[i] > 0) continue;
+      double* const row = panel_.at(i, 0);
+      for (Index k = 0; k < panel_.depth; ++k) row[k * panel_.lanes] = 0;
+    }
+    return weights;
+  }
+
+ private:
+  Buffer<double> dense_;
+  Buffer<double> weights_;
+  PanelBuffer<double> memory_;
+  Panel<double> panel_;
+};
+
+}  // namespace plumbline::detail
