@@ -1,0 +1,273 @@
+// Whole least-squares fits, with their checks and evidence, against bare BLAS, LAPACK and Eigen.
+// Arguments choose among: shapes hard gram outputs small eigen scaling. The default is all.
+#include <Eigen/Cholesky>
+#include <Eigen/Core>
+#include <Eigen/QR>
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <random>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "blas.hpp"
+#include "plumbline/least_squares.hpp"
+#include "race.hpp"
+#include "support/allocations.hpp"
+#include "support/random.hpp"
+
+namespace {
+
+namespace pl = plumbline;
+using bench::Blas;
+using Eigen::Index;
+using Eigen::MatrixXd;
+using Eigen::VectorXd;
+using RowMajor = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+
+/// Uniform on (-1, 1) times sqrt(3): unit variance, and much quicker to draw than normal numbers.
+template <class Matrix = MatrixXd>
+Matrix noise(Index rows, Index cols) {
+  static support::Random random(1);
+  Matrix X(rows, cols);
+  std::generate_n(X.data(), X.size(), [] {
+    return static_cast<typename Matrix::Scalar>(random.uniform(-1.732, 1.732));
+  });
+  return X;
+}
+
+template <class Matrix>
+VectorXd response(const Matrix& X) {
+  return X * noise<VectorXd>(X.cols(), 1) + noise<VectorXd>(X.rows(), 1);
+}
+
+double distance(const MatrixXd& a, const MatrixXd& b) { return (a - b).norm() / b.norm(); }
+
+/// Races `ours` against peer(blas) for each library, prints the times, and returns how many times
+/// faster it is than the best of them.
+template <class Peer>
+double versus(const std::vector<Blas>& libraries, const bench::Contender& ours, const Peer& peer) {
+  std::vector<bench::Contender> contenders{ours};
+  for (const Blas& blas : libraries) contenders.emplace_back([&] { peer(blas); });
+  const std::vector<double> seconds = bench::race(contenders);
+  std::printf("ours %9.3f ms", 1e3 * seconds[0]);
+  for (std::size_t k = 0; k < libraries.size(); ++k) {
+    std::printf("  %s %9.3f ms", libraries[k].name().c_str(), 1e3 * seconds[k + 1]);
+  }
+  const double ratio = *std::min_element(seconds.begin() + 1, seconds.end()) / seconds[0];
+  std::printf("  ahead by %.2f", ratio);
+  return ratio;
+}
+
+template <class Matrix>
+double race_shape(const std::vector<Blas>& libraries, Index m, Index n) {
+  const auto X = noise<Matrix>(m, n);
+  const VectorXd y = response(X);
+  const MatrixXd Y = y;
+  const double ridge = m == n ? 1 : 0;
+  MatrixXd theirs;
+  std::printf("%7td x %4td %s  ", m, n, Matrix::IsRowMajor ? "rows" : "cols");
+  const double ratio = versus(
+      libraries, [&] { pl::fit_least_squares(X, y, {.ridge = ridge}); },
+      [&](const Blas& blas) { theirs = blas.normal_equations(X, Y, ridge); });
+
+  // The timed fit has the default intercept, which the peers lack; this one solves their problem.
+  const support::AllocationCounter counter;
+  const auto fit = pl::fit_least_squares(X, y, {.ridge = ridge, .intercept = pl::Intercept::none});
+  std::printf("  differ by %.0e  %.1f MB\n", distance(theirs, fit.model.coefficients()),
+              1e-6 * static_cast<double>(counter.peak_bytes()));
+  return ratio;
+}
+
+void shapes(const std::vector<Blas>& libraries) {
+  std::printf("\nA whole fit against syrk + gemv + potrf + potrs (ridge 1 where square)\n");
+  std::vector<double> ratios;
+  for (const auto& [m, n] : {std::pair<Index, Index>{2000, 50},
+                             {1000000, 20},
+                             {100000, 100},
+                             {8000, 500},
+                             {50000, 1000},
+                             {10000, 2000},
+                             {5000, 5000}}) {
+    ratios.push_back(race_shape<MatrixXd>(libraries, m, n));
+    ratios.push_back(race_shape<RowMajor>(libraries, m, n));
+  }
+  std::printf("geometric mean %.2f\n", bench::geometric_mean(ratios));
+}
+
+void hard(const std::vector<Blas>& libraries) {
+  std::printf(
+      "\n50000 x 500: condition 1e8 against dgels (with its copy), and hard data against easy\n");
+  const MatrixXd easy = noise(50000, 500);
+  const auto with_condition = [&](double condition) {
+    return MatrixXd(easy * support::Random(2).conditioned(500, 500, condition));
+  };
+  const MatrixXd ill = with_condition(1e8);
+  const MatrixXd worse = with_condition(1e11);
+  MatrixXd deficient = easy;
+  deficient.rightCols(50) = easy.leftCols(50) - easy.middleCols(50, 50);
+  const VectorXd y = response(ill);
+
+  MatrixXd scratch = ill;
+  VectorXd theirs;
+  VectorXd ours;
+  versus(
+      libraries,
+      [&] {
+        ours =
+            pl::fit_least_squares(ill, y, {.intercept = pl::Intercept::none}).model.coefficients();
+      },
+      [&](const Blas& blas) { theirs = blas.householder(ill, y, scratch); });
+  std::printf("  differ by %.0e\n", distance(theirs, ours));
+
+  const VectorXd easy_y = response(easy);
+  const auto seconds = bench::race(
+      {[&] { pl::fit_least_squares(easy, easy_y); }, [&] { pl::fit_least_squares(ill, y); },
+       [&] { pl::fit_least_squares(worse, y); }, [&] { pl::fit_least_squares(deficient, y); }});
+  std::printf(
+      "well-conditioned %.0f ms; times that: condition 1e8 %.1f, 1e11 %.1f, rank 450 %.1f\n",
+      1e3 * seconds[0], seconds[1] / seconds[0], seconds[2] / seconds[0], seconds[3] / seconds[0]);
+}
+
+/// Runs independent chains of multiply-adds on every thread. Returns the operations done.
+double multiply_adds() {
+  namespace detail = pl::detail;
+  constexpr int chains = 12;
+  constexpr Index steps = 5'000'000;
+  const int workers = detail::worker_count(0);
+  detail::parallel_for(workers, workers, [](Index /*task*/, int /*worker*/) {
+    detail::dispatch(detail::default_isa(), [](auto set) PLUMBLINE_INLINED {
+      using V = detail::Vec<double, decltype(set)>;
+      const V factor = pinned(V::all(0.5));
+      detail::Array<V, chains> sums = {};
+      for (Index step = 0; step < steps; ++step) {
+        PLUMBLINE_UNROLL
+        for (V& sum : sums) sum = pinned(multiply_add(factor, factor, sum));
+      }
+      const volatile double kept = [&]() PLUMBLINE_INLINED {
+        V total{};
+        PLUMBLINE_UNROLL
+        for (const V& sum : sums) total = total + sum;
+        return total.sum();
+      }();
+      static_cast<void>(kept);
+    });
+  });
+  return static_cast<double>(2 * steps * chains * workers *
+                             detail::lanes_of<double>(detail::default_isa()));
+}
+
+void gram() {
+  std::printf("\ngram against the measured peak of multiply-adds\n");
+  for (const auto& [m, n] :
+       {std::pair<Index, Index>{8000, 500}, {50000, 500}, {20000, 1000}, {10000, 2000}}) {
+    const MatrixXd X = noise(m, n);
+    double operations = 0;
+    const auto seconds = bench::race({[&] { pl::gram(X); }, [&] { operations = multiply_adds(); }});
+    const double rate = static_cast<double>(m * n * (n + 1)) / seconds[0];
+    const double peak = operations / seconds[1];
+    std::printf("%7td x %4td  %.0f of %.0f GFlop/s: %.0f%%\n", m, n, 1e-9 * rate, 1e-9 * peak,
+                100 * rate / peak);
+  }
+}
+
+void outputs(const std::vector<Blas>& libraries) {
+  std::printf(
+      "\nfloat 100000 x 1024 with 500 outputs, accuracy 1e-4, against ssyrk + sgemm + sposv\n");
+  const auto X = noise<Eigen::MatrixXf>(100000, 1024);
+  const Eigen::MatrixXf Y =
+      X.leftCols(500) - X.rightCols(500) + noise<Eigen::MatrixXf>(100000, 500);
+  Eigen::MatrixXf theirs;
+  versus(
+      libraries, [&] { pl::fit_least_squares(X, Y, {.accuracy = 1e-4}); },
+      [&](const Blas& blas) { theirs = blas.normal_equations(X, Y, 0.0F); });
+  const support::AllocationCounter counter;
+  const auto fit = pl::fit_least_squares(X, Y, {.intercept = pl::Intercept::none});
+  std::printf("\ndefault accuracy: %.0f ms, %.1f MB; differs from theirs by %.0e\n",
+              1e3 * fit.report.seconds.total, 1e-6 * static_cast<double>(counter.peak_bytes()),
+              distance(theirs.cast<double>(), fit.model.coefficients()));
+}
+
+void small() {
+  std::printf("\n100 x 5 against Eigen's colPivHouseholderQr\n");
+  const MatrixXd X = noise(100, 5);
+  const VectorXd y = response(X);
+  constexpr int fits = 5000;
+  const auto ours = [&] {
+    for (int k = 0; k < fits; ++k) pl::fit_least_squares(X, y);
+  };
+  const auto eigens = [&] {
+    for (int k = 0; k < fits; ++k) static_cast<void>(VectorXd(X.colPivHouseholderQr().solve(y)));
+  };
+  const auto twice = [](const auto& loop) {
+    return [&loop] {
+      const std::jthread other(loop);
+      loop();
+    };
+  };
+  const auto seconds = bench::race({ours, eigens, twice(ours), twice(eigens)});
+  for (const std::size_t k : {0U, 2U}) {
+    std::printf("%s  ours %.2f us  Eigen %.2f us  ahead by %.2f\n",
+                k == 0 ? "in a loop  " : "two threads", 1e6 * seconds[k] / fits,
+                1e6 * seconds[k + 1] / fits, seconds[k + 1] / seconds[k]);
+  }
+}
+
+void eigen() {
+  std::printf("\n50000 x 1000 against Eigen's rankUpdate and LLT, built with the same flags\n");
+  const MatrixXd X = noise(50000, 1000);
+  const VectorXd y = response(X);
+  VectorXd ours;
+  VectorXd theirs;
+  const auto seconds = bench::race(
+      {[&] {
+         ours =
+             pl::fit_least_squares(X, y, {.intercept = pl::Intercept::none}).model.coefficients();
+       },
+       [&] {
+         MatrixXd G = MatrixXd::Zero(X.cols(), X.cols());
+         G.selfadjointView<Eigen::Lower>().rankUpdate(X.transpose());
+         theirs = G.llt().solve(X.transpose() * y);
+       }},
+      2);
+  std::printf("ours %.0f ms  Eigen %.0f ms  ahead by %.1f  differ by %.0e\n", 1e3 * seconds[0],
+              1e3 * seconds[1], seconds[1] / seconds[0], distance(theirs, ours));
+}
+
+void scaling() {
+  std::printf("\nOne thread against two, and ten times the rows\n");
+  for (const auto& [m, n] : {std::pair<Index, Index>{100000, 100}, {10000, 1000}}) {
+    const MatrixXd X = noise(10 * m, n);
+    const VectorXd y = response(X);
+    for (const Index rows : {m, 10 * m}) {
+      const auto fit = [&](int threads) {
+        pl::fit_least_squares(X.topRows(rows), y.head(rows), {.threads = threads});
+      };
+      const auto seconds = bench::race({[&] { fit(1); }, [&] { fit(2); }});
+      const support::AllocationCounter counter;
+      fit(2);
+      std::printf("%7td x %4td  one thread %7.1f ms  two %7.1f ms  speed-up %.2f  %.1f MB\n", rows,
+                  n, 1e3 * seconds[0], 1e3 * seconds[1], seconds[0] / seconds[1],
+                  1e-6 * static_cast<double>(counter.peak_bytes()));
+    }
+  }
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const auto wanted = [&](const std::string& part) {
+    return argc == 1 || std::find(argv + 1, argv + argc, part) != argv + argc;
+  };
+  std::printf("Plumbline on %s with %d threads\n", to_string(pl::detail::default_isa()),
+              pl::detail::worker_count(0));
+  const std::vector<Blas> libraries = bench::load_blas();
+  if (wanted("shapes") && !libraries.empty()) shapes(libraries);
+  if (wanted("hard") && !libraries.empty()) hard(libraries);
+  if (wanted("gram")) gram();
+  if (wanted("outputs") && !libraries.empty()) outputs(libraries);
+  if (wanted("small")) small();
+  if (wanted("eigen")) eigen();
+  if (wanted("scaling")) scaling();
+}
