@@ -1,14 +1,16 @@
-// Time for one sample of the recursive and rolling fits, beside dlib's `rls`.
+// One sample of the recursive and rolling fits, beside dlib's `rls`; blocks of rows into
+// NormalEquations, beside the batch fit; and one y on a fixed design.
 #include <benchmark/benchmark.h>
 
-#include <vector>
+#include <algorithm>
+#include <chrono>
 
 #ifdef PLUMBLINE_HAVE_DLIB
 #include <dlib/svm/rls.h>
 #endif
 
-#include "plumbline/regression/rolling.hpp"
-#include "plumbline/rls.hpp"
+#include "plumbline/least_squares.hpp"
+#include "plumbline/streaming.hpp"
 #include "support/random.hpp"
 
 namespace {
@@ -63,6 +65,59 @@ void rolling(benchmark::State& state) {
   time_steps<double>(state, [&](const auto& x, double y) { return fit.update(x, y); });
 }
 
+template <class F>
+double seconds_of(const F& f) {
+  const auto start = std::chrono::steady_clock::now();
+  benchmark::DoNotOptimize(f());
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+/// The same rows by the batch fit and in blocks of 1000, solve included, in turns. Best times
+/// count.
+template <int Order, bool Extended = false>
+void blocks(benchmark::State& state) {
+  constexpr Index block = 1000;
+  const Index m = state.range(0);
+  const Index n = state.range(1);
+  support::Random random(2);
+  Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Order> X(m, n);
+  std::generate_n(X.data(), X.size(), [&] { return random.uniform(-1, 1); });
+  const Eigen::VectorXd y = X * random.vector(n) + random.vector(m);
+
+  const auto streamed = [&] {
+    pl::NormalEquations<> sums(n, {.extended_precision = Extended});
+    for (Index i = 0; i < m; i += block) sums.add(X.middleRows(i, block), y.segment(i, block));
+    return sums.solve().model.intercept();
+  };
+  double batch = 1e9;
+  double stream = 1e9;
+  for ([[maybe_unused]] auto iteration : state) {
+    batch =
+        std::min(batch, seconds_of([&] { return pl::fit_least_squares(X, y).model.intercept(); }));
+    stream = std::min(stream, seconds_of(streamed));
+  }
+  state.counters["batch_ms"] = 1e3 * batch;
+  state.counters["stream_ms"] = 1e3 * stream;
+  state.counters["of_batch_speed"] = batch / stream;
+}
+
+void sums_of_single_rows(benchmark::State& state) {
+  pl::NormalEquations<> sums(state.range(0));
+  time_steps<double>(state, [&](const auto& x, double y) {
+    sums.add(x, y);
+    return sums.rows();
+  });
+}
+
+void fixed_design(benchmark::State& state) {
+  const pl::FixedDesign design(support::Random(3).matrix(state.range(0), state.range(1)));
+  Eigen::VectorXd out(design.features() + 1);
+  time_steps<double>(state, [&](const auto& y, double /*unused*/) {
+    design.solve(y, out);
+    return out[0];
+  });
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -73,9 +128,26 @@ int main(int argc, char** argv) {
 #ifdef PLUMBLINE_HAVE_DLIB
     RegisterBenchmark("dlib_rls", dlib_rls)->Arg(n);
 #endif
+    RegisterBenchmark("sums_of_single_rows", sums_of_single_rows)->Arg(n);
     RegisterBenchmark("rolling", rolling)->Args({n, 200})->Args({n, 5000});
   }
   RegisterBenchmark("rls_fixed_float", rls<float, 6>)->Arg(6);
+  RegisterBenchmark("fixed_design", fixed_design)->Args({100, 8});
+
+  const auto add_blocks = [](const char* name, auto function, Index m, Index n) {
+    RegisterBenchmark(name, function)->Args({m, n})->Iterations(5)->Unit(benchmark::kMillisecond);
+  };
+  for (const auto& [m, n] : {std::pair(1'000'000, 5),
+                             {1'000'000, 20},
+                             {100'000, 100},
+                             {50'000, 200},
+                             {30'000, 500},
+                             {20'000, 1000}}) {
+    add_blocks("blocks_col_major", blocks<Eigen::ColMajor>, m, n);
+    add_blocks("blocks_row_major", blocks<Eigen::RowMajor>, m, n);
+  }
+  add_blocks("blocks_extended", blocks<Eigen::RowMajor, true>, 200'000, 20);
+  add_blocks("blocks_extended", blocks<Eigen::RowMajor, true>, 10'000, 200);
   benchmark::Initialize(&argc, argv);
   benchmark::RunSpecifiedBenchmarks();
   return 0;

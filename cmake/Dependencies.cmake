@@ -44,3 +44,12 @@ if(DLIB_LIBRARY)
   find_package(BLAS REQUIRED)  # Debian's dlib headers call it.
   target_link_libraries(plumbline_peers INTERFACE BLAS::BLAS)
 endif()
+
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI QUIET COMPONENTS CXX)
+if(MPI_CXX_FOUND)
+  add_library(plumbline_mpi INTERFACE)
+  target_link_libraries(plumbline_mpi INTERFACE MPI::MPI_CXX)
+else()
+  message(STATUS "MPI is not installed: its tests and benchmark are skipped")
+endif()

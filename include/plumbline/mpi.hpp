@@ -1,0 +1,110 @@
+#pragma once
+
+// Needs MPI: link MPI::MPI_CXX, or compile with mpicxx.
+
+#include <Eigen/Core>
+#include <array>
+#include <limits>
+#include <optional>
+#include <utility>
+
+#include "plumbline/core/input.hpp"
+#include "plumbline/mpi/reduction.hpp"
+#include "plumbline/regression/fit.hpp"
+
+namespace plumbline {
+namespace detail {
+
+/// The value that the ranks have in common. Those that pass none take the others', or 0.
+inline double common_value(const Reduction& ranks, std::optional<double> value, const char* name) {
+  constexpr double none = std::numeric_limits<double>::lowest();
+  std::array<double, 2> extremes{value ? *value : none, value ? -*value : none};
+  ranks.maximum(extremes.data(), 2);
+  if (extremes[0] == none) return 0;
+  if (extremes[0] != -extremes[1]) {
+    reject(name, " ranges from ", -extremes[1], " to ", extremes[0],
+           " over the ranks; it must be the same on all");
+  }
+  return extremes[0];
+}
+
+inline bool is_true_anywhere(const Reduction& ranks, bool here) {
+  double found = here ? 1 : 0;
+  ranks.maximum(&found, 1);
+  return found > 0;
+}
+
+/// Each rank solves the reduced problem for itself, so all must be asked the same and round alike.
+inline void check_common_options(const Reduction& ranks, const LeastSquaresOptions& options) {
+  check_options(options);
+  common_value(ranks, options.ridge, "ridge");
+  common_value(ranks, static_cast<int>(options.intercept), "intercept");
+  common_value(ranks, static_cast<int>(options.method), "method");
+  common_value(ranks, options.accuracy, "accuracy");
+  common_value(ranks, static_cast<double>(options.memory_limit), "memory_limit");
+  common_value(ranks, to_double(options.max_iterations), "max_iterations");
+  common_value(ranks, static_cast<int>(default_isa()),
+               "the instruction set, which PLUMBLINE_ISA can lower,");
+}
+
+inline Solution fit_over_ranks(const Reduction& ranks, const Input& features, const DenseView& Y,
+                               std::optional<Eigen::VectorXd> weights,
+                               const LeastSquaresOptions& options) {
+  const MatrixView& X = features.view();
+  const bool has_rows = X.rows() > 0;
+  check_rows(Y.rows(), "y", X.rows());
+  check_common_options(ranks, options);
+  const auto common_width = [&](Index width, const char* name) {
+    return static_cast<Index>(
+        common_value(ranks, has_rows ? std::optional(to_double(width)) : std::nullopt, name));
+  };
+  const Index n = common_width(X.cols(), "the number of columns of X");
+  const Index outputs = common_width(Y.cols(), "the number of columns of y");
+  const bool from_float = is_true_anywhere(ranks, has_rows && features.from_float());
+  if (is_true_anywhere(ranks, weights.has_value()) && !weights) {
+    weights = Eigen::VectorXd::Ones(X.rows());
+  }
+
+  const auto no_rows = [](Index cols) {
+    return DenseView(Strided<const double>{nullptr, 0, cols, 0, 0});
+  };
+  const Rows rows(has_rows ? X : no_rows(n), has_rows ? Y : no_rows(outputs),
+                  weights ? &*weights : nullptr, ranks);
+  return fit_rows(rows, from_float, options);
+}
+
+template <class Features, class Targets, class GetWeights>
+auto fit_over_ranks(MPI_Comm communicator, const Features& X, const Targets& y,
+                    const GetWeights& weights, const LeastSquaresOptions& options) {
+  const MpiReduction ranks(communicator);
+  Solution solution;
+  ranks.together(
+      [&] { solution = fit_over_ranks(ranks, Input(X), Input(y).dense(), weights(), options); });
+  return to_fit<Targets::ColsAtCompileTime>(std::move(solution));
+}
+
+}  // namespace detail
+
+namespace mpi {
+
+/// `plumbline::fit_least_squares` for rows that are spread over the ranks of a communicator. Every
+/// rank calls it with its own rows, which may be none, and the same options but for `threads`.
+/// Every rank gets the same model, or else the same exception.
+template <class Features, class Targets>
+detail::LeastSquaresFit<Targets::ColsAtCompileTime> fit_least_squares(
+    MPI_Comm communicator, const Eigen::EigenBase<Features>& X, const Eigen::DenseBase<Targets>& y,
+    const LeastSquaresOptions& options = {}) {
+  const auto none = [] { return std::nullopt; };
+  return detail::fit_over_ranks(communicator, X.derived(), y.derived(), none, options);
+}
+
+template <class Features, class Targets, class Weights>
+detail::LeastSquaresFit<Targets::ColsAtCompileTime> fit_least_squares(
+    MPI_Comm communicator, const Eigen::EigenBase<Features>& X, const Eigen::DenseBase<Targets>& y,
+    const Eigen::DenseBase<Weights>& weights, const LeastSquaresOptions& options = {}) {
+  const auto copy = [&] { return detail::to_vector(weights, "weights"); };
+  return detail::fit_over_ranks(communicator, X.derived(), y.derived(), copy, options);
+}
+
+}  // namespace mpi
+}  // namespace plumbline

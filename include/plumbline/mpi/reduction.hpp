@@ -1,0 +1,141 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <algorithm>
+#include <array>
+#include <exception>
+#include <limits>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+#include "plumbline/core/errors.hpp"
+#include "plumbline/regression/reduction.hpp"
+
+namespace plumbline::detail {
+
+/// Reductions over the ranks of a communicator, which cannot leave a rank waiting.
+///
+/// Each one opens with a roll call. A rank that has thrown, at whatever point, answers the next
+/// roll call with its error instead, and then every rank throws that error.
+class MpiReduction final : public Reduction {
+ public:
+  explicit MpiReduction(MPI_Comm communicator) : communicator_(communicator) {
+    int started = 0;
+    int ended = 0;
+    MPI_Initialized(&started);
+    MPI_Finalized(&ended);
+    if (started == 0 || ended != 0)
+      reject("MPI is not running; fit after MPI_Init and before MPI_Finalize");
+    if (communicator == MPI_COMM_NULL) reject("communicator is MPI_COMM_NULL");
+    require(MPI_Comm_rank(communicator, &rank_));
+    require(MPI_Comm_size(communicator, &size_));
+    require(MPI_Type_contiguous(2, MPI_DOUBLE, &double_double_));
+    require(MPI_Type_commit(&double_double_));
+    require(MPI_Op_create(add_double_doubles, 1, &add_double_doubles_));
+  }
+
+  MpiReduction(const MpiReduction&) = delete;
+  MpiReduction& operator=(const MpiReduction&) = delete;
+
+  ~MpiReduction() override {
+    MPI_Op_free(&add_double_doubles_);
+    MPI_Type_free(&double_double_);
+  }
+
+  bool is_distributed() const override { return true; }
+
+  void sum(double* values, Index count) const override {
+    reduce(values, count, MPI_DOUBLE, MPI_SUM);
+  }
+  void sum(DoubleDouble* values, Index count) const override {
+    reduce(values, count, double_double_, add_double_doubles_);
+  }
+  void maximum(double* values, Index count) const override {
+    reduce(values, count, MPI_DOUBLE, MPI_MAX);
+  }
+
+  /// Runs `work`, which may reduce. Either it returns on every rank, or it throws on every rank.
+  void together(FunctionRef<void()> work) const {
+    try {
+      work();
+      roll_call(0, nullptr);
+    } catch (const std::exception& error) {
+      if (!has_ended_) roll_call(0, &error);
+      throw;
+    }
+  }
+
+ private:
+  enum Kind : int { invalid_input, resource_limit, other };
+
+  // NOLINTNEXTLINE(readability-non-const-parameter): MPI fixes the signature.
+  static void add_double_doubles(void* from, void* to, int* count, MPI_Datatype* /*type*/) {
+    const auto* const terms = static_cast<const DoubleDouble*>(from);
+    auto* const sums = static_cast<DoubleDouble*>(to);
+    for (int i = 0; i < *count; ++i) sums[i] = terms[i] + sums[i];
+  }
+
+  /// MPI returns its errors only if the communicator was told to; by default it aborts.
+  void require(int code) const {
+    if (code == MPI_SUCCESS) return;
+    has_ended_ = true;
+    std::array<char, MPI_MAX_ERROR_STRING> message{};
+    int length = 0;
+    MPI_Error_string(code, message.data(), &length);
+    throw std::runtime_error(text("MPI failed: ", message.data()));
+  }
+
+  /// Through one rank, since MPI_Allreduce does not promise every rank the same bits, and the
+  /// ranks must take the same branches.
+  template <class T>
+  void reduce(T* values, Index count, MPI_Datatype type, MPI_Op operation) const {
+    roll_call(count + 1, nullptr);
+    constexpr Index most = std::numeric_limits<int>::max();
+    for (Index first = 0; first < count; first += most) {
+      T* const part = values + first;
+      const int length = static_cast<int>(std::min(most, count - first));
+      require(MPI_Reduce(rank_ == 0 ? MPI_IN_PLACE : part, rank_ == 0 ? part : nullptr, length,
+                         type, operation, 0, communicator_));
+      require(MPI_Bcast(part, length, type, 0, communicator_));
+    }
+  }
+
+  /// Returns if no rank has an `error` and all are about to take the same `step`.
+  void roll_call(Index step, const std::exception* error) const {
+    std::array<long long, 3> least{error != nullptr ? rank_ : size_, step, -step};
+    require(MPI_Allreduce(MPI_IN_PLACE, least.data(), 3, MPI_LONG_LONG, MPI_MIN, communicator_));
+    if (least[0] == size_ && least[1] == -least[2]) return;
+    has_ended_ = true;
+    if (least[0] < size_) throw_error_of(static_cast<int>(least[0]), error);
+    throw std::runtime_error("the ranks have taken different paths; all must run the same build");
+  }
+
+  [[noreturn]] void throw_error_of(int source, const std::exception* error) const {
+    struct {
+      Kind kind = other;
+      std::array<char, 1020> message{};
+    } found;
+    if (rank_ == source) {
+      if (dynamic_cast<const InvalidInput*>(error) != nullptr) found.kind = invalid_input;
+      if (dynamic_cast<const ResourceLimit*>(error) != nullptr) found.kind = resource_limit;
+      std::string_view(error->what()).copy(found.message.data(), found.message.size() - 1);
+    }
+    require(MPI_Bcast(&found, sizeof found, MPI_BYTE, source, communicator_));
+    const std::string message = text("on rank ", source, ", ", found.message.data());
+    if (found.kind == invalid_input) throw InvalidInput(message);
+    if (found.kind == resource_limit) throw ResourceLimit(message);
+    throw std::runtime_error(message);
+  }
+
+  MPI_Comm communicator_;
+  int rank_ = 0;
+  int size_ = 0;
+  MPI_Datatype double_double_ = MPI_DATATYPE_NULL;
+  MPI_Op add_double_doubles_ = MPI_OP_NULL;
+  /// Set once every rank knows of a failure, after which there are no more roll calls.
+  mutable bool has_ended_ = false;
+};
+
+}  // namespace plumbline::detail

@@ -1,0 +1,203 @@
+// Every rank runs every test. All make the same data from a seed, and pass on their share. Only
+// CHECK is used, so that a failure on one rank does not take it out of step.
+#include "plumbline/mpi.hpp"
+
+#include <cstdlib>
+#include <limits>
+
+#include "plumbline/least_squares.hpp"
+#include "regression/exact.hpp"
+#include "support/cases.hpp"
+#include "support/catch.hpp"
+#include "support/compare.hpp"
+#include "support/nist.hpp"
+#include "support/random.hpp"
+
+namespace {
+
+namespace pl = plumbline;
+using Eigen::Index;
+using Eigen::MatrixXd;
+using Eigen::VectorXd;
+using support::max_abs_error;
+using support::max_rel_error;
+
+struct World {
+  int rank = 0;
+  int size = 1;
+
+  World() {
+    MPI_Init(nullptr, nullptr);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &size);
+  }
+  ~World() { MPI_Finalize(); }
+
+  bool is_last() const { return rank == size - 1; }
+} const world;
+
+Index values_reduced = 0;
+
+/// This rank's rows. Shares are uneven, and of four ranks the first has none.
+template <class Matrix>
+Matrix share(const Matrix& all) {
+  const auto boundary = [&](int rank) {
+    if (world.size == 4 && rank == 1) return Index{0};
+    return all.rows() * rank * rank / (world.size * world.size);
+  };
+  return all.middleRows(boundary(world.rank), boundary(world.rank + 1) - boundary(world.rank));
+}
+
+bool is_same_everywhere(const VectorXd& here) {
+  VectorXd first = here;
+  MPI_Bcast(first.data(), static_cast<int>(first.size()), MPI_DOUBLE, 0, MPI_COMM_WORLD);
+  return first == here;
+}
+
+}  // namespace
+
+// Counts the traffic, through MPI's profiling interface.
+int MPI_Reduce(const void* sendbuf, void* recvbuf, int count, MPI_Datatype datatype, MPI_Op op,
+               int root, MPI_Comm comm) {
+  values_reduced += count;
+  return PMPI_Reduce(sendbuf, recvbuf, count, datatype, op, root, comm);
+}
+
+TEST_CASE("spread rows give the exact fit, and the same bits on every rank") {
+  const auto mode = GENERATE(pl::Intercept::free, pl::Intercept::none, pl::Intercept::penalized);
+  const auto [condition, ridge] =
+      GENERATE(std::pair(10.0, 0.0), std::pair(1e10, 0.0), std::pair(1e10, 1e-9));
+  support::Random random(1);
+  MatrixXd X = random.conditioned(500, 8, condition);
+  if (mode == pl::Intercept::free) X.col(3) = VectorXd::LinSpaced(500, 1.75e9, 1.75e9 + 499);
+  const VectorXd y = random.vector(500);
+  VectorXd weights = (5 * random.vector(500)).array().tanh() + 1;
+  weights.head(130).setZero();
+
+  const auto [model, report] = pl::mpi::fit_least_squares(
+      MPI_COMM_WORLD, share(X), share(y), share(weights), {.ridge = ridge, .intercept = mode});
+  const auto exact = support::exact_fit(X, y, mode, ridge, weights);
+  CHECK(max_rel_error(model.coefficients(), exact.coefficients) < 1e-14);
+  CHECK_THAT(model.intercept(), WithinRel(exact.intercept, 1e-14));
+  CHECK(report.rows == (weights.array() > 0).count());
+  CHECK(is_same_everywhere(model.coefficients()));
+}
+
+TEST_CASE("spread rows pass the batch cases") {
+  const std::string name =
+      GENERATE("ls_celsius_kelvin", "ls_cubic_years", "ls_dummy_trap", "ls_weights_zero_repeat");
+  const std::string key = name == "ls_weights_zero_repeat" ? "ols/" : "";
+  const auto data = support::read_case(name);
+  const auto [model, report] =
+      pl::mpi::fit_least_squares(MPI_COMM_WORLD, share(data.X), share(data.y), share(data.weights));
+  CHECK(max_rel_error(model.coefficients(), support::expected_vector(name, key + "coef")) < 1e-12);
+  CHECK(static_cast<double>(report.rank) == support::expected_value(name, key + "rank_centered"));
+}
+
+TEST_CASE("spread rows give the batch fit's digits on the NIST problems") {
+  for (const std::string& name : support::nist_names) {
+    const auto problem = support::read_nist(name);
+    if (!problem) SKIP("no NIST data");
+    CAPTURE(name);
+    const pl::LeastSquaresOptions options{
+        .intercept = problem->has_intercept ? pl::Intercept::free : pl::Intercept::none};
+    const auto spread =
+        pl::mpi::fit_least_squares(MPI_COMM_WORLD, share(problem->X), share(problem->y), options);
+    CHECK(max_rel_error(
+              spread.model.coefficients(),
+              pl::fit_least_squares(problem->X, problem->y, options).model.coefficients()) < 5e-16);
+  }
+}
+
+TEST_CASE("every shape and method takes the same path on all ranks") {
+  const auto [m, n, outputs] =
+      GENERATE(std::tuple(1, 3, 1), std::tuple(3, 2, 2), std::tuple(12, 30, 2),
+               std::tuple(300, 20, 9), std::tuple(9000, 230, 1));
+  const auto method =
+      GENERATE(pl::Method::automatic, pl::Method::pseudo_inverse, pl::Method::iterative);
+  CAPTURE(m, n, method);
+  support::Random random(2);
+  const MatrixXd X = random.matrix(m, n);
+  const MatrixXd Y = random.matrix(m, outputs);
+  const pl::LeastSquaresOptions options{.method = method};
+  const auto batch = pl::fit_least_squares(X, Y, options).model;
+  const auto spread =
+      world.is_last()
+          ? pl::mpi::fit_least_squares(MPI_COMM_WORLD, share(X).sparseView(), share(Y), options)
+          : pl::mpi::fit_least_squares(MPI_COMM_WORLD, share(X), share(Y), options);
+  CHECK(max_abs_error(spread.model.coefficients(), batch.coefficients()) < 1e-11);
+  CHECK(max_abs_error(spread.model.intercept(), batch.intercept()) < 1e-11);
+}
+
+TEST_CASE("a rank may pass empty matrices, and weights that the others do not") {
+  support::Random random(3);
+  const MatrixXd X = random.matrix(50, 3);
+  const VectorXd y = random.vector(50);
+  const VectorXd weights = 1e6 * random.vector(50).array().exp();
+  const auto fit = world.is_last()
+                       ? pl::mpi::fit_least_squares(MPI_COMM_WORLD, X, y, weights)
+                       : pl::mpi::fit_least_squares(MPI_COMM_WORLD, MatrixXd(), VectorXd());
+  CHECK(max_rel_error(fit.model.coefficients(),
+                      support::exact_fit(X, y, pl::Intercept::free, 0, weights).coefficients) <
+        1e-15);
+}
+
+TEST_CASE("traffic does not grow with the rows") {
+  support::Random random(4);
+  for (const Index m : {1000, 100'000}) {
+    const MatrixXd X = random.matrix(m, 40);
+    const VectorXd y = X * random.vector(40);
+    values_reduced = 0;
+    pl::mpi::fit_least_squares(MPI_COMM_WORLD, X, y);
+    CHECK(values_reduced > 40 * 40 / 2);
+    CHECK(values_reduced < 2 * 42 * 42);
+  }
+}
+
+TEST_CASE("bad input on one rank raises the same error on all") {
+  support::Random random(5);
+  MatrixXd X = random.matrix(30, 3);
+  VectorXd y = random.vector(30);
+  VectorXd weights = VectorXd::Ones(30);
+  pl::LeastSquaresOptions options;
+  const auto fit = [&] {
+    return pl::mpi::fit_least_squares(MPI_COMM_WORLD, X, y, weights, options);
+  };
+  const auto spoil = [&](const auto& change, const std::string& message) {
+    const std::tuple saved(X, y, weights, options);
+    if (world.is_last()) change();
+    CHECK_THROWS_SAYING(fit(), pl::InvalidInput, message);
+    std::tie(X, y, weights, options) = saved;
+  };
+  const std::string place = "on rank " + std::to_string(world.size - 1) + ", ";
+  spoil([&] { X(17, 1) = std::numeric_limits<double>::quiet_NaN(); },
+        place + "X is nan at row 17, column 1");
+  spoil([&] { y[4] = std::numeric_limits<double>::infinity(); }, place + "y is inf at row 4");
+  spoil([&] { weights[2] = -1; }, place + "weights is -1 at row 2");
+  spoil([&] { weights.conservativeResize(5); }, place + "weights has 5 rows");
+  spoil([&] { y.conservativeResize(5); }, place + "y has 5 rows");
+  spoil([&] { options.ridge = -1; }, place + "ridge is -1");
+  if (world.size > 1) {
+    spoil([&] { options.ridge = 2; }, "ridge ranges from 0 to 2");
+    spoil([&] { X = random.matrix(30, 4); }, "columns of X ranges from 3 to 4");
+  }
+  CHECK_THROWS_SAYING(pl::mpi::fit_least_squares(MPI_COMM_WORLD, MatrixXd(), VectorXd()),
+                      pl::InvalidInput, "no rows");
+  CHECK_THROWS_SAYING(pl::mpi::fit_least_squares(MPI_COMM_NULL, X, y), pl::InvalidInput, "NULL");
+  options = {.method = pl::Method::cholesky, .memory_limit = 10};
+  CHECK_THROWS_SAYING(fit(), pl::ResourceLimit, "memory_limit");
+  options = {};
+  CHECK(fit().report.rows == 30 * world.size);
+}
+
+TEST_CASE("any failure between two reductions reaches every rank") {
+  const pl::detail::MpiReduction ranks(MPI_COMM_WORLD);
+  double value = 1;
+  const auto work = [&] {
+    ranks.sum(&value, 1);
+    if (world.is_last()) throw std::bad_alloc();
+    ranks.sum(&value, 1);
+  };
+  CHECK_THROWS_SAYING(ranks.together(work), std::runtime_error, "bad_alloc");
+  CHECK(value == world.size);
+}
