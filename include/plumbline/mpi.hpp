@@ -54,12 +54,13 @@ inline Solution fit_over_ranks(const Reduction& ranks, const Input& features, co
   const bool has_rows = X.rows() > 0;
   check_rows(Y.rows(), "y", X.rows());
   check_common_options(ranks, options);
-  const auto common_width = [&](Index width, const char* name) {
+  const auto common = [&](Index value, const char* name) {
     return static_cast<Index>(
-        common_value(ranks, has_rows ? std::optional(to_double(width)) : std::nullopt, name));
+        common_value(ranks, has_rows ? std::optional(to_double(value)) : std::nullopt, name));
   };
-  const Index n = common_width(X.cols(), "the number of columns of X");
-  const Index outputs = common_width(Y.cols(), "the number of columns of y");
+  const Index n = common(X.cols(), "the number of columns of X");
+  const Index outputs = common(Y.cols(), "the number of columns of y");
+  const bool is_sparse = common(X.is_sparse() ? 1 : 0, "the storage of X (0 dense, 1 sparse)") > 0;
   const bool from_float = is_true_anywhere(ranks, has_rows && features.from_float());
   if (is_true_anywhere(ranks, weights.has_value()) && !weights) {
     weights = Eigen::VectorXd::Ones(X.rows());
@@ -68,7 +69,10 @@ inline Solution fit_over_ranks(const Reduction& ranks, const Input& features, co
   const auto no_rows = [](Index cols) {
     return DenseView(Strided<const double>{nullptr, 0, cols, 0, 0});
   };
-  const Rows rows(has_rows ? X : no_rows(n), has_rows ? Y : no_rows(outputs),
+  const Index start = 0;
+  const MatrixView no_X =
+      is_sparse ? MatrixView(SparseView{&start, nullptr, nullptr, 0, n}) : MatrixView(no_rows(n));
+  const Rows rows(has_rows ? X : no_X, has_rows ? Y : no_rows(outputs),
                   weights ? &*weights : nullptr, ranks);
   return fit_rows(rows, from_float, options);
 }

@@ -112,7 +112,7 @@ TEST_CASE("spread rows give the batch fit's digits on the NIST problems") {
 TEST_CASE("every shape and method takes the same path on all ranks") {
   const auto [m, n, outputs] =
       GENERATE(std::tuple(1, 3, 1), std::tuple(3, 2, 2), std::tuple(12, 30, 2),
-               std::tuple(300, 20, 9), std::tuple(9000, 230, 1));
+               std::tuple(300, 20, 9), std::tuple(3000, 230, 1));
   const auto method =
       GENERATE(pl::Method::automatic, pl::Method::pseudo_inverse, pl::Method::iterative);
   CAPTURE(m, n, method);
@@ -122,7 +122,7 @@ TEST_CASE("every shape and method takes the same path on all ranks") {
   const pl::LeastSquaresOptions options{.method = method};
   const auto batch = pl::fit_least_squares(X, Y, options).model;
   const auto spread =
-      world.is_last()
+      GENERATE(false, true)
           ? pl::mpi::fit_least_squares(MPI_COMM_WORLD, share(X).sparseView(), share(Y), options)
           : pl::mpi::fit_least_squares(MPI_COMM_WORLD, share(X), share(Y), options);
   CHECK(max_abs_error(spread.model.coefficients(), batch.coefficients()) < 1e-11);
@@ -180,6 +180,9 @@ TEST_CASE("bad input on one rank raises the same error on all") {
   if (world.size > 1) {
     spoil([&] { options.ridge = 2; }, "ridge ranges from 0 to 2");
     spoil([&] { X = random.matrix(30, 4); }, "columns of X ranges from 3 to 4");
+    CHECK_THROWS_SAYING(
+        world.is_last() ? pl::mpi::fit_least_squares(MPI_COMM_WORLD, X.sparseView(), y) : fit(),
+        pl::InvalidInput, "storage of X");
   }
   CHECK_THROWS_SAYING(pl::mpi::fit_least_squares(MPI_COMM_WORLD, MatrixXd(), VectorXd()),
                       pl::InvalidInput, "no rows");
