@@ -1,0 +1,55 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <optional>
+#include <utility>
+
+#include "plumbline/compute/double_double.hpp"
+#include "plumbline/core/input.hpp"
+#include "plumbline/regression/linear_model.hpp"
+#include "plumbline/regression/rows.hpp"
+
+namespace plumbline::detail {
+
+/// The door of the analyses: X, with one y and weights if there are any, as checked `Rows`.
+class Dataset {
+ public:
+  using Column = std::optional<Eigen::VectorXd>;
+
+  template <class Features>
+  Dataset(const Eigen::EigenBase<Features>& X, Column y, Column weights = {})
+      : X_(X),
+        y_(std::move(y)),
+        weights_(std::move(weights)),
+        rows_(X_.view(), y_ ? DenseView(strided(*y_)) : DenseView(),
+              weights_ ? &*weights_ : nullptr, local_) {
+    check_finite(rows_.Y(), "y", rows_.root_weights());
+  }
+
+  const Rows& rows() const { return rows_; }
+  bool from_float() const { return X_.from_float(); }
+
+ private:
+  Input X_;
+  Column y_;
+  Column weights_;
+  Reduction local_;
+  Rows rows_;
+};
+
+/// y - X b - b0, each summed in double-double and rounded once; 0 for a row of weight zero. With
+/// `with_y` false, y counts as 0.
+inline Eigen::VectorXd exact_residuals(const Rows& rows, const LinearModel& model,
+                                       bool with_y = true) {
+  Eigen::VectorXd residuals = Eigen::VectorXd::Zero(rows.size());
+  for (Index i = 0; i < rows.size(); ++i) {
+    if (rows.weight(i) == 0) continue;
+    DoubleDouble sum = exact_sum(with_y ? rows.Y()(i, 0) : 0.0, -model.intercept());
+    rows.X().for_each_in_row(
+        i, [&](Index j, double x) { accumulate(sum, x, DoubleDouble{-model.coefficients()[j]}); });
+    residuals[i] = to_double(sum);
+  }
+  return residuals;
+}
+
+}  // namespace plumbline::detail
