@@ -54,6 +54,7 @@ inline constexpr double extended_epsilon = epsilon * epsilon;
 
 /// Multiplies the columns by powers of two, which is exact.
 inline void rescale(RunningSums& sums, const Frame& to) {
+  if (sums.frame.scale == to.scale && sums.frame.weight_scale == to.weight_scale) return;
   const auto exponent = [&](Index j) {
     return std::ilogb(to.scale[j]) - std::ilogb(sums.frame.scale[j]);
   };
@@ -132,14 +133,16 @@ inline Frame common_frame(const RunningSums& a, const RunningSums& b) {
   return frame;
 }
 
-/// sums += more, in any frames. Both must have rows, unless `sums` is still empty.
+/// sums += more, in any frames. `more` must have rows.
 inline void merge_sums(const Engine& engine, RunningSums& sums, RunningSums more) {
-  if (more.products.low.size() == 0) more.products.low.setZero(more.width(), more.width());
-  const bool is_first = sums.rows == 0;
-  const Frame frame = is_first ? more.frame : common_frame(sums, more);
-  if (is_first) sums.frame = frame;
-  reframe(engine.isa, more, frame);
-  reframe(engine.isa, sums, frame);
+  if (sums.rows == 0) {
+    sums.frame = more.frame;
+  } else {
+    if (more.products.low.size() == 0) more.products.low.setZero(more.width(), more.width());
+    const Frame frame = common_frame(sums, more);
+    reframe(engine.isa, more, frame);
+    reframe(engine.isa, sums, frame);
+  }
   add_sums(engine, sums, more);
 }
 
