@@ -12,43 +12,41 @@ namespace plumbline::detail {
 
 inline constexpr double log2_of_e = 1.4426950408889634;
 
-/// 2^t = power (1 + excess), for three registers at once so that their chains interleave.
-template <class Set>
-struct PowersOfTwo {
-  Array<Doubles<Set>, 3> power;
-  Array<Doubles<Set>, 3> excess;
-};
-
-/// t is split into the nearest integer, which goes straight into the exponent, and a remainder r.
-/// Below -1022.5, and for NaN, the power is exactly 0; t must be below 1023.
-template <class Set, class Exponent>
-PLUMBLINE_INLINE PowersOfTwo<Set> powers_of_two(Set /*set*/, const Exponent& exponent) {
+/// Replaces each of three registers x by finish(power, excess), where power (1 + excess) is 2 to
+/// the exponent(x, its offset). Three at a time, their chains of multiply-adds interleave.
+///
+/// The exponent is split into the nearest integer, which gives `power`, and a remainder r. Below
+/// -1022.5, and for NaN, the power is exactly 0. It must be below 1023.
+template <class Set, class Exponent, class Finish>
+PLUMBLINE_INLINE void exponentiate(Set /*set*/, double* x, const Exponent& exponent,
+                                   const Finish& finish) {
   using V = Doubles<Set>;
   // Chebyshev's approximation of (2^r - 1) / r on [-1/2, 1/2], within 1.3e-17.
-  static constexpr double series[] = {
+  static constexpr Array<double, 11> series = {
       4.4549605981865186e-10, 7.072585949269223e-09, 1.0178062445845774e-07, 1.321544258792169e-06,
       1.525273382983612e-05,  1.540353044173605e-04, 1.3333558146416936e-03, 9.618129107606888e-03,
       5.55041086648216e-02,   0.24022650695910097,   0.6931471805599453};
-  const V shift = V::all(0x1.8p52 + 1023);  // Leaves round(t) + 1023 in the lowest bits.
-  PowersOfTwo<Set> result;
+  const V shift = V::all(0x1.8p52 + 1023);  // Leaves the rounded exponent, biased, in the low bits.
+  Array<V, 3> shifted;
   Array<V, 3> r;
+  Array<V, 3> sum;
   PLUMBLINE_UNROLL
   for (int v = 0; v < 3; ++v) {
-    const V t = pinned(at_least(exponent(v), V::all(-1023)));
-    const V shifted = pinned(t + shift);
-    r[v] = t - pinned(shifted - shift);
-    result.power[v] = with_bits(shifted, [](auto& bits) PLUMBLINE_INLINED { bits <<= 52U; });
-    result.excess[v] = V::all(series[0]);
+    const V t = pinned(at_least(exponent(V::load(x + v * V::lanes), v * V::lanes), V::all(-1023)));
+    shifted[v].v = pinned(t + shift).v;
+    r[v].v = (t - pinned(shifted[v] - shift)).v;
+    sum[v].v = V::all(series[0]).v;
   }
   PLUMBLINE_UNROLL
-  for (int term = 1; term <= 11; ++term) {
+  for (int term = 1; term < 11; ++term) {
     PLUMBLINE_UNROLL
-    for (int v = 0; v < 3; ++v) {
-      V& sum = result.excess[v];
-      sum = term < 11 ? multiply_add(sum, r[v], V::all(series[term % 11])) : sum * r[v];
-    }
+    for (int v = 0; v < 3; ++v) sum[v].v = multiply_add(sum[v], r[v], V::all(series[term])).v;
   }
-  return result;
+  PLUMBLINE_UNROLL
+  for (int v = 0; v < 3; ++v) {
+    const V power = with_bits(shifted[v], [](auto& bits) PLUMBLINE_INLINED { bits <<= 52U; });
+    finish(power, sum[v] * r[v]).store(x + v * V::lanes);
+  }
 }
 
 /// f(i, j, address of entry (i, j)) for each group of three registers.
@@ -68,14 +66,12 @@ inline void apply_exp2(Isa isa, const Strided<double>& block, double scale, cons
     using V = Doubles<decltype(set)>;
     const V factor = V::all(scale);
     for_each_group(set, block, [=](Index i, Index j, double* x) PLUMBLINE_INLINED {
-      const auto two = powers_of_two(set, [&](int v) PLUMBLINE_INLINED {
-        const V shift = V::all(of_row[i]) + V::load(of_column + j + v * V::lanes);
-        return multiply_add(factor, V::load(x + v * V::lanes), shift);
+      const auto exponent = [&](const V& value, int offset) PLUMBLINE_INLINED {
+        return multiply_add(factor, value, V::all(of_row[i]) + V::load(of_column + j + offset));
+      };
+      exponentiate(set, x, exponent, [](const V& power, const V& excess) PLUMBLINE_INLINED {
+        return multiply_add(power, excess, power);
       });
-      PLUMBLINE_UNROLL
-      for (int v = 0; v < 3; ++v) {
-        multiply_add(two.power[v], two.excess[v], two.power[v]).store(x + v * V::lanes);
-      }
     });
   });
 }
@@ -85,15 +81,14 @@ inline void apply_tanh(Isa isa, const Strided<double>& block, double scale, doub
   dispatch(isa, [=](auto set) PLUMBLINE_INLINED {
     using V = Doubles<decltype(set)>;
     for_each_group(set, block, [=](Index /*i*/, Index /*j*/, double* x) PLUMBLINE_INLINED {
-      const auto two = powers_of_two(set, [&](int v) PLUMBLINE_INLINED {
-        const V u = multiply_add(V::all(scale), V::load(x + v * V::lanes), V::all(shift));
+      const auto exponent = [&](const V& value, int /*offset*/) PLUMBLINE_INLINED {
+        const V u = multiply_add(V::all(scale), value, V::all(shift));
         return -2 * log2_of_e * at_least(-u, V::all(-20));  // From 20 on, tanh rounds to 1.
+      };
+      exponentiate(set, x, exponent, [](const V& power, const V& excess) PLUMBLINE_INLINED {
+        const V m = multiply_add(power, excess, pinned(power - V::all(1)));
+        return m / (m + V::all(2));
       });
-      PLUMBLINE_UNROLL
-      for (int v = 0; v < 3; ++v) {
-        const V m = multiply_add(two.power[v], two.excess[v], pinned(two.power[v] - V::all(1)));
-        (m / (m + V::all(2))).store(x + v * V::lanes);
-      }
     });
   });
 }

@@ -36,6 +36,12 @@ PLUMBLINE_INLINE void multiply_add(Portable /*set*/, const V& a, const V& b, V& 
   sum += a * b;
 }
 
+/// `value` in every lane. Left to itself, g++ 12 may fill a wide register one lane at a time.
+template <class Set, class T, class V>
+PLUMBLINE_INLINE void broadcast(Set /*set*/, T value, V& to) {
+  to = value - V{};
+}
+
 /// Makes `value` opaque, so that the compiler neither fuses nor reorders across it.
 template <class Set, class V>
 PLUMBLINE_INLINE void pin(Set /*set*/, V& value) {
@@ -74,6 +80,12 @@ PLUMBLINE_AVX2 inline void multiply_add(Avx2 /*set*/, const F64x4& a, const F64x
 PLUMBLINE_AVX2 inline void multiply_add(Avx2 /*set*/, const F32x8& a, const F32x8& b, F32x8& sum) {
   sum = _mm256_fmadd_ps(a, b, sum);
 }
+PLUMBLINE_AVX2 inline void broadcast(Avx2 /*set*/, double value, F64x4& to) {
+  to = _mm256_set1_pd(value);
+}
+PLUMBLINE_AVX2 inline void broadcast(Avx2 /*set*/, float value, F32x8& to) {
+  to = _mm256_set1_ps(value);
+}
 PLUMBLINE_AVX2 inline void pin(Avx2 /*set*/, F64x4& value) { asm("" : "+x"(value)); }
 PLUMBLINE_AVX2 inline void pin(Avx2 /*set*/, F32x8& value) { asm("" : "+x"(value)); }
 PLUMBLINE_AVX2 inline void load_first(Avx2 /*set*/, const double* from, int count, F64x4& to) {
@@ -88,6 +100,12 @@ PLUMBLINE_AVX512 inline void multiply_add(Avx512 /*set*/, const F64x8& a, const 
 PLUMBLINE_AVX512 inline void multiply_add(Avx512 /*set*/, const F32x16& a, const F32x16& b,
                                           F32x16& sum) {
   sum = _mm512_fmadd_ps(a, b, sum);
+}
+PLUMBLINE_AVX512 inline void broadcast(Avx512 /*set*/, double value, F64x8& to) {
+  to = _mm512_set1_pd(value);
+}
+PLUMBLINE_AVX512 inline void broadcast(Avx512 /*set*/, float value, F32x16& to) {
+  to = _mm512_set1_ps(value);
 }
 PLUMBLINE_AVX512 inline void pin(Avx512 /*set*/, F64x8& value) { asm("" : "+v"(value)); }
 PLUMBLINE_AVX512 inline void pin(Avx512 /*set*/, F32x16& value) { asm("" : "+v"(value)); }

@@ -48,15 +48,16 @@ PLUMBLINE_INLINE Extreme find_largest(Set /*set*/, Index size, const ValueAt& va
 }
 
 /// v -= t (K_i - K_j), and then the largest v that is not barred.
-template <class Set>
-PLUMBLINE_INLINE Extreme update_and_find_highest(Set set, Index size, double t, const double* K_i,
-                                                 const double* K_j, const double* barrier,
-                                                 double* v) {
-  using V = Doubles<Set>;
-  return find_largest(set, size, [&](Index k) PLUMBLINE_INLINED {
-    const V updated = multiply_add(V::all(t), V::load(K_j + k) - V::load(K_i + k), V::load(v + k));
-    updated.store(v + k);
-    return updated - V::load(barrier + k);
+inline Extreme update_and_find_highest(Isa isa, Index size, double t, const double* K_i,
+                                       const double* K_j, const double* barrier, double* v) {
+  return dispatch(isa, [=](auto set) PLUMBLINE_INLINED {
+    using V = Doubles<decltype(set)>;
+    return find_largest(set, size, [=](Index k) PLUMBLINE_INLINED {
+      const V change = V::load(K_j + k) - V::load(K_i + k);
+      const V updated = multiply_add(V::all(t), change, V::load(v + k));
+      updated.store(v + k);
+      return updated - V::load(barrier + k);
+    });
   });
 }
 
@@ -70,20 +71,21 @@ PLUMBLINE_INLINE Doubles<Set> rough_inverse_root(const Doubles<Set>& a) {
 
 /// The partner j of `top` that gains most: a step gains (v_i - v_j)^2 / (K_ii + K_jj - 2 K_ij),
 /// halved. The value returned is the largest v_i - v_j of all.
-template <class Set>
-PLUMBLINE_INLINE Extreme find_partner(Set set, Index size, const Extreme& top, const double* K_i,
-                                      const double* diagonal, double least_curvature,
-                                      const double* barrier, const double* v) {
-  using V = Doubles<Set>;
-  const V K_ii = V::all(diagonal[top.index]);
-  V widest{};
-  const Extreme best = find_largest(set, size, [&](Index k) PLUMBLINE_INLINED {
-    const V slope = at_least(V::all(top.value) - V::load(v + k) - V::load(barrier + k), V{});
-    const V curvature = multiply_add(V::all(-2), V::load(K_i + k), K_ii + V::load(diagonal + k));
-    widest = at_least(slope, widest);
-    return slope * rough_inverse_root(at_least(curvature, V::all(least_curvature)));
+inline Extreme find_partner(Isa isa, Index size, const Extreme& top, const double* K_i,
+                            const double* diagonal, double least_curvature, const double* barrier,
+                            const double* v) {
+  return dispatch(isa, [&](auto set) PLUMBLINE_INLINED {
+    using V = Doubles<decltype(set)>;
+    const V K_ii = V::all(diagonal[top.index]);
+    V widest{};
+    const Extreme best = find_largest(set, size, [&](Index k) PLUMBLINE_INLINED {
+      const V slope = at_least(V::all(top.value) - V::load(v + k) - V::load(barrier + k), V{});
+      const V curvature = multiply_add(V::all(-2), V::load(K_i + k), K_ii + V::load(diagonal + k));
+      widest = at_least(slope, widest);
+      return slope * rough_inverse_root(at_least(curvature, V::all(least_curvature)));
+    });
+    return Extreme{best.index, largest_lane(widest)};
   });
-  return {best.index, largest_lane(widest)};
 }
 
 }  // namespace plumbline::detail

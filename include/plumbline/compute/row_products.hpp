@@ -7,8 +7,8 @@
 #include "plumbline/compute/tile.hpp"
 #include "plumbline/core/view.hpp"
 
-// Rows against the items of a panel. The panel has a multiple of `panel_granule` items, and each
-// function writes them all to a row of the row-major `out`.
+// Rows against the items of a panel. Each function writes a row of the row-major `out`, in whole
+// groups of three registers: the panel and `out` are padded to a multiple of `panel_granule`.
 
 namespace plumbline::detail {
 
@@ -47,30 +47,39 @@ inline void packed_products(Isa isa, const Panel<double>& rows, const Panel<doub
   });
 }
 
-/// sum = term(x_k, item_k, sum) over the (k, x_k) that `walk(row, f)` visits. Six registers of
-/// sums hide the latency of a multiply-add.
+/// sum = term(x_k, item_k, sum) over the (k, x_k) that `walk(row, f)` visits, for `Width` registers
+/// of items from `first`.
+template <int Width, class Set, class RowType, class Walk, class Term>
+PLUMBLINE_INLINE void fold_strips(Set set, const RowType* rows, const Panel<double>& items,
+                                  Index first, Strided<double> out, const Walk& walk,
+                                  const Term& term) {
+  using V = Vec<double, Set>;
+  const Index stride = items.strip_stride;
+  const double* const strips = items.at(set, first, 0);
+  for (Index r = 0; r < out.rows; ++r) {
+    Array<V, Width> sums = {};
+    walk(rows[r], [&](Index k, double x) PLUMBLINE_INLINED {
+      const V factor = V::all(x);
+      PLUMBLINE_UNROLL
+      for (int v = 0; v < Width; ++v) {
+        sums[v] = term(factor, V::load(strips + v * stride + k * V::lanes), sums[v]);
+      }
+    });
+    double* const to = out.data + r * out.row_stride + first;
+    PLUMBLINE_UNROLL
+    for (int v = 0; v < Width; ++v) sums[v].store(to + v * V::lanes);
+  }
+}
+
+/// Six registers of sums hide the latency of a multiply-add.
 template <class Set, class RowType, class Walk, class Term>
 PLUMBLINE_INLINE void fold_rows(Set set, const RowType* rows, const Panel<double>& items,
                                 const Strided<double>& out, const Walk& walk, const Term& term) {
-  using V = Vec<double, Set>;
-  constexpr int width = 6;
-  const Index stride = items.strip_stride;
-  for (Index i = 0; i < items.items; i += width * V::lanes) {
-    const double* const strips = items.at(set, i, 0);
-    for (Index r = 0; r < out.rows; ++r) {
-      Array<V, width> sums = {};
-      walk(rows[r], [&](Index k, double x) PLUMBLINE_INLINED {
-        const V factor = V::all(x);
-        PLUMBLINE_UNROLL
-        for (int v = 0; v < width; ++v) {
-          sums[v] = term(factor, V::load(strips + v * stride + k * V::lanes), sums[v]);
-        }
-      });
-      double* const to = out.data + r * out.row_stride + i;
-      PLUMBLINE_UNROLL
-      for (int v = 0; v < width; ++v) sums[v].store(to + v * V::lanes);
-    }
-  }
+  constexpr Index group = 3 * Vec<double, Set>::lanes;
+  Index i = 0;
+  for (; i + group < items.items; i += 2 * group)
+    fold_strips<6>(set, rows, items, i, out, walk, term);
+  if (i < items.items) fold_strips<3>(set, rows, items, i, out, walk, term);
 }
 
 /// Inner products at a cost of one multiply-add a register for each stored entry of a row.

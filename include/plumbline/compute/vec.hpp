@@ -19,7 +19,11 @@ struct Vec {
 
   Native v;
 
-  static PLUMBLINE_INLINE Vec all(T value) { return {value - Native{}}; }
+  static PLUMBLINE_INLINE Vec all(T value) {
+    Vec result;
+    intrinsic::broadcast(Set{}, value, result.v);
+    return result;
+  }
 
   /// Loads and stores take any alignment, and convert from and to either floating type.
   template <class Stored>
@@ -65,7 +69,7 @@ struct Vec {
   friend PLUMBLINE_INLINE Vec operator-(const Vec& a, const Vec& b) { return {a.v - b.v}; }
   friend PLUMBLINE_INLINE Vec operator*(const Vec& a, const Vec& b) { return {a.v * b.v}; }
   friend PLUMBLINE_INLINE Vec operator/(const Vec& a, const Vec& b) { return {a.v / b.v}; }
-  friend PLUMBLINE_INLINE Vec operator*(T a, const Vec& b) { return {a * b.v}; }
+  friend PLUMBLINE_INLINE Vec operator*(T a, const Vec& b) { return all(a) * b; }
 
   /// a * b + c, rounded once if `has_fma`.
   friend PLUMBLINE_INLINE Vec multiply_add(const Vec& a, const Vec& b, const Vec& c) {

@@ -54,13 +54,13 @@ class DirectSolve {
   }
 
  private:
-  double entry(Index i, Index j) const { return sub_.K(i, j) + shift_; }
+  double entry(Index i, Index j) const { return sub_.row(i)[j] + shift_; }
 
   bool factor_free_variables() {
     List<double> diagonal;
     for (Index i = 0; i < sub_.size; ++i) {
       if (sub_.is_free(i)) basis_.push_back(i);
-      diagonal.push_back(sub_.K(i, i));
+      diagonal.push_back(sub_.diagonal[i]);
     }
     std::nth_element(diagonal.begin(), diagonal.begin() + sub_.size / 2, diagonal.end());
     shift_ = diagonal[sub_.size / 2] > 0 ? diagonal[sub_.size / 2] : 1;
@@ -120,11 +120,12 @@ class DirectSolve {
     if (!is_finite(ascent) || ascent <= 0) return 0;
 
     Eigen::VectorXd Kd = Eigen::VectorXd::Zero(sub_.v.size());
-    dispatch(engine_.isa, [&](auto set) PLUMBLINE_INLINED {
-      for (Index a = 0; a < count; ++a) {
-        add_multiple(set, d[a], &sub_.K(basis_[a], 0), Kd.data(), Kd.size());
-      }
-    });
+    for (Index a = 0; a < count; ++a) {
+      const double* const row = sub_.row(basis_[a]);
+      dispatch(engine_.isa, [&](auto set) PLUMBLINE_INLINED {
+        add_multiple(set, d[a], row, Kd.data(), Kd.size());
+      });
+    }
     double curvature = 0;
     double t = barred;
     for (Index a = 0; a < count; ++a) {

@@ -3,12 +3,25 @@
 #include <Eigen/Core>
 #include <algorithm>
 #include <cstddef>
+#include <memory>
+#include <utility>
 
 #include "plumbline/svm/dual_problem.hpp"
 #include "plumbline/svm/kernel_sums.hpp"
 #include "plumbline/svm/solver.hpp"
+#include "plumbline/svm/subproblem.hpp"
 
 namespace plumbline::detail {
+
+/// Some points of a problem, ascending, and gathered for a pass.
+struct Selection {
+  Selection() = default;
+  Selection(const DualProblem& problem, Indices chosen)
+      : indices(std::move(chosen)), points(pick(problem.points, indices)) {}
+
+  Indices indices;
+  List<Point> points;
+};
 
 /// The kernel matrix as a solver reads it. Whole columns are kept where a value costs more to
 /// compute than to fetch from memory; for narrow data nothing is. Problems on the same points and
@@ -16,9 +29,11 @@ namespace plumbline::detail {
 class KernelCache {
  public:
   KernelCache(const DualProblem& problem, std::size_t bytes)
-      : spare_bytes_(static_cast<double>(bytes)), slot_of_(problem.points.size(), -1) {
+      : is_costly_(kernel_cost(problem.kernel, problem.points) >= 64),
+        spare_bytes_(static_cast<double>(bytes)),
+        slot_of_(problem.points.size(), -1) {
     const Index points = problem.points.size();
-    if (is_linear(problem.kernel) || kernel_cost(problem.kernel, problem.points) < 64) return;
+    if (is_linear(problem.kernel) || !is_costly_) return;
     const double column_bytes = 8 * to_double(points);
     capacity_ = static_cast<Index>(std::min(0.75 * spare_bytes_ / column_bytes, to_double(points)));
     spare_bytes_ -= column_bytes * to_double(capacity_);
@@ -27,11 +42,11 @@ class KernelCache {
   /// What the columns leave for the matrix of a working set.
   double spare_bytes() const { return spare_bytes_; }
 
-  /// sum_j weights[j] K(row, columns[j]) for each of `rows`. All are indices of points, and the
-  /// rows ascend.
+  /// sum_j weights[j] K(row, columns[j]) for each of the selected rows.
   Eigen::VectorXd sums(const DualProblem& problem, const SolverControl& control,
                        const Indices& columns, const Eigen::VectorXd& weights,
-                       const Indices& rows) {
+                       const Selection& selected) {
+    const Indices& rows = selected.indices;
     // A whole column is not worth computing for a few of its rows.
     if (3 * rows.size() >= problem.points.size()) admit(problem, control, columns, rows);
     Eigen::VectorXd uncached = weights;
@@ -43,7 +58,7 @@ class KernelCache {
     }
     Eigen::VectorXd result =
         kernel_sums(problem.kernel, problem.features, pick(problem.points, columns), uncached,
-                    pick(problem.points, rows), control.threads, control.deadline);
+                    selected.points, control.threads, control.deadline);
     constexpr Index run = 1024;
     const int threads = threads_for(8 * to_double(hits.size() * rows.size()), control.threads);
     parallel_for(ceil_div(rows.size(), run), threads, [&](Index task, int /*worker*/) {
@@ -57,9 +72,19 @@ class KernelCache {
     return result;
   }
 
-  /// K(i, j) = K(members[i], members[j]), with rows contiguous.
-  void write_block(const DualProblem& problem, const SolverControl& control, const Indices& members,
-                   const Strided<double>& K) const {
+  /// Gives `sub` the kernel matrix of these points. In a set that was not chosen for its violations
+  /// most rows are never used: `lazily` they wait for that, unless they are costly enough to share
+  /// out.
+  void supply(const DualProblem& problem, const SolverControl& control, const Indices& members,
+              bool lazily, Subproblem& sub) const {
+    if (lazily && !is_costly_) {
+      List<Point> points = pick(problem.points, members);
+      const auto packed = std::make_shared<PackedPoints>(problem.kernel, problem.features, points);
+      return sub.compute_rows_by([packed, points = std::move(points)](Index i, double* row) {
+        packed->write_row(points[i], row);
+      });
+    }
+    const Strided<double> K = sub.whole_matrix();
     Indices missing;
     for (Index i = 0; i < members.size(); ++i) {
       if (const Index slot = slot_of_[members[i]]; slot >= 0) {
@@ -122,6 +147,7 @@ class KernelCache {
     for_each_run(problem.points.size(), operations, control.threads, control.deadline, fill_rows);
   }
 
+  bool is_costly_;
   double spare_bytes_;
   Index capacity_ = 0;
   List<Eigen::VectorXd> columns_;

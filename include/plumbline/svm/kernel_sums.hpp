@@ -33,9 +33,10 @@ inline void for_each_run(Index rows, double operations, int threads, const Deadl
 /// x . w for each of `rows`.
 inline Eigen::VectorXd linear_sums(const List<Point>& rows, const Eigen::VectorXd& w, int threads) {
   Eigen::VectorXd sums(rows.size());
-  for_each_run(rows.size(), 4 * mean_entries(rows), threads, {}, [&](Index first, Index count) {
-    for (Index i = first; i < first + count; ++i) sums[i] = dot(rows[i], w.data());
-  });
+  for_each_run(rows.size(), 4 * to_double(rows.empty() ? 0 : rows[0].size + 1), threads, {},
+               [&](Index first, Index count) {
+                 for (Index i = first; i < first + count; ++i) sums[i] = dot(rows[i], w.data());
+               });
   return sums;
 }
 

@@ -20,31 +20,53 @@ class LazyScores {
   void reset(Eigen::VectorXd coefficients, Eigen::VectorXd scores) {
     coefficients_ = std::move(coefficients);
     scores_ = std::move(scores);
-    active_ = all_indices(scores_.size());
-    groups_.clear();
+    activate_all();
   }
 
   const Eigen::VectorXd& values() const { return scores_; }
-  const Indices& active() const { return active_; }
+  const Indices& active() const { return active_.indices; }
   bool is_complete() const { return groups_.empty(); }
 
-  /// Each group keeps a copy of the coefficients, so their number is bounded.
-  bool can_set_aside() const { return groups_.size() < 24; }
-
-  void move_to(Eigen::VectorXd coefficients) {
-    catch_up(active_, std::exchange(coefficients_, std::move(coefficients)));
+  /// Takes the coefficients of these points from beta, and updates the active scores. Returns how
+  /// many had changed.
+  Index follow(const Eigen::VectorXd& beta, const Indices& points) {
+    const Changes changes = adopt(beta, points);
+    add(changes, active_);
+    return changes.points.size();
   }
 
-  /// The two lists ascend, and together they are the points that were active.
-  void set_aside(Indices idle, Indices kept) {
-    groups_.push_back({std::move(idle), coefficients_});
-    active_ = std::move(kept);
+  /// The same, for a caller that has the new score of every active point already.
+  template <class Score>
+  void follow(const Eigen::VectorXd& beta, const Indices& points, const Score& score_at) {
+    adopt(beta, points);
+    for (Index k = 0; k < points.size(); ++k) scores_[points[k]] = score_at(k);
+  }
+
+  /// Sets the idle points aside if a sample shows that a fifth of them are. Each group keeps a copy
+  /// of the coefficients, so their number is bounded.
+  template <class IsIdle>
+  void shrink(const IsIdle& is_idle) {
+    constexpr Index sample = 256;
+    Index idle = 0;
+    for (Index k = 0; k < sample; ++k)
+      idle += is_idle(active()[k * active().size() / sample]) ? 1 : 0;
+    if (5 * idle < sample || groups_.size() == 24) return;
+    groups_.push_back({{}, coefficients_});
+    Indices busy;
+    for (const Index point : active())
+      (is_idle(point) ? groups_.back().points : busy).push_back(point);
+    active_ = Selection(problem_, std::move(busy));
   }
 
   void restore() {
-    for (const Group& group : groups_) catch_up(group.points, group.coefficients);
-    groups_.clear();
-    active_ = all_indices(scores_.size());
+    for (Group& group : groups_) {
+      Changes changes;
+      for (Index k = 0; k < coefficients_.size(); ++k) {
+        changes.add(k, coefficients_[k] - group.coefficients[k]);
+      }
+      add(changes, Selection(problem_, std::move(group.points)));
+    }
+    activate_all();
   }
 
  private:
@@ -53,17 +75,37 @@ class LazyScores {
     Eigen::VectorXd coefficients;
   };
 
-  void catch_up(const Indices& points, const Eigen::VectorXd& earlier) {
-    Indices changed;
-    for (Index k = 0; k < earlier.size(); ++k) {
-      if (coefficients_[k] != earlier[k]) changed.push_back(k);
+  struct Changes {
+    Indices points;
+    List<double> amounts;
+
+    void add(Index point, double amount) {
+      if (amount == 0) return;
+      points.push_back(point);
+      amounts.push_back(amount);
     }
-    Eigen::VectorXd changes(changed.size());
-    for (Index j = 0; j < changed.size(); ++j) {
-      changes[j] = coefficients_[changed[j]] - earlier[changed[j]];
+  };
+
+  void activate_all() {
+    groups_.clear();
+    active_ = Selection(problem_, all_indices(scores_.size()));
+  }
+
+  Changes adopt(const Eigen::VectorXd& beta, const Indices& points) {
+    Changes changes;
+    for (const Index point : points) {
+      double coefficient = 0;
+      for (Index i = point; i < beta.size(); i += scores_.size()) coefficient += beta[i];
+      changes.add(point, coefficient - std::exchange(coefficients_[point], coefficient));
     }
-    const Eigen::VectorXd sums = cache_.sums(problem_, control_, changed, changes, points);
-    for (Index i = 0; i < points.size(); ++i) scores_[points[i]] += sums[i];
+    return changes;
+  }
+
+  void add(const Changes& changes, const Selection& rows) {
+    const Eigen::VectorXd sums =
+        cache_.sums(problem_, control_, changes.points,
+                    Eigen::VectorXd::Map(changes.amounts.data(), changes.amounts.size()), rows);
+    for (Index i = 0; i < sums.size(); ++i) scores_[rows.indices[i]] += sums[i];
   }
 
   const DualProblem& problem_;
@@ -71,7 +113,7 @@ class LazyScores {
   KernelCache& cache_;
   Eigen::VectorXd coefficients_;
   Eigen::VectorXd scores_;
-  Indices active_;
+  Selection active_;
   List<Group> groups_;
 };
 

@@ -73,7 +73,7 @@ class PackedPoints {
   void for_each_tile(const Point* rows, Index count,
                      FunctionRef<void(const KernelTile&)> consume) const {
     const bool packs_rows = layout_ == Layout::panel && !by_differences_ && count >= 8 &&
-                            rows->is_dense() && rows->size >= 24;
+                            rows->is_dense() && rows->size >= 16;
     PanelBuffer<double> row_memory;
     const Panel<double> packed_rows =
         packs_rows ? pack_rows(isa_, rows, count, panel_.depth, 8, row_memory) : Panel<double>{};
@@ -121,7 +121,7 @@ class PackedPoints {
   double rate() const { return kernel_.gamma().value_or(0) * log2_of_e; }
 
   Panel<double> items(Index first, const Strided<double>& values) const {
-    return panel_.middle_items(first, round_up(values.cols, panel_granule));
+    return panel_.middle_items(first, values.cols);
   }
 
   /// Inner products or squared distances; for a custom kernel, its values.

@@ -119,7 +119,7 @@ class Points {
       for (const Index i : rows) entries += reader.count(entries_of(X, i));
     }
     is_sparse_ = storage == Storage::compressed ||
-                 (storage == Storage::by_content && to_double(entries) < 0.4 * cells);
+                 (storage == Storage::by_content && to_double(entries) < 0.3 * cells);
     check_memory(is_sparse_ ? 12 * to_double(entries) : 8 * cells, memory_limit,
                  "the working copy of X",
                  "raise it, or use fewer rows. Sparse data become dense for a custom kernel, and "

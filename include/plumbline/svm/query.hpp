@@ -40,7 +40,8 @@ auto entries_of_vector(const Derived& x) {
       }
     } else {
       for (Index j = 0; j < x.size(); ++j) {
-        f(j, static_cast<double>(x.cols() == 1 ? evaluated.coeff(j, 0) : evaluated.coeff(0, j)));
+        const Index row = x.cols() == 1 ? j : 0;
+        f(j, static_cast<double>(evaluated.coeff(row, j - row)));
       }
     }
   };

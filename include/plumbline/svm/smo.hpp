@@ -45,6 +45,7 @@ class Smo {
       }
       scores_.reset(problem_.coefficients(beta_), std::move(candidate.scores));
       tolerance_ /= 4;
+      restore();
     }
   }
 
@@ -58,12 +59,13 @@ class Smo {
     } else {
       const Eigen::VectorXd zeros = Eigen::VectorXd::Zero(problem_.points.size());
       scores_.reset(zeros, zeros);
-      scores_.move_to(problem_.coefficients(beta_));
+      scores_.follow(beta_, scores_.active());
     }
     if (is_warm && !control_.deadline.has_passed()) {
       const double factor = stretch_along_ray(problem_, scores_.values(), beta_);
       scores_.reset(problem_.coefficients(beta_), factor * scores_.values());
     }
+    reach_ = lengths_.dot(beta_.cwiseAbs());
     dual_ = linear_term(problem_, beta_) - problem_.coefficients(beta_).dot(scores_.values()) / 2;
   }
 
@@ -75,22 +77,31 @@ class Smo {
       if (!is_finite(state.largest())) return Status::precision_limit;
       if (overshoot(state)) continue;
       const double goal = goal_for(state);
-      if (state.largest() > goal && !is_at_floor(state)) {
+      if (state.largest() > 16 * goal &&
+          state.largest() <= next_look_ * problem_.unit(state.bias())) {
+        // On a long way down, find the points that were wrongly set aside before the end.
+        next_look_ = 1e-3 * state.largest() / problem_.unit(state.bias());
+        restore();
+      } else if (state.largest() > goal && !is_at_floor(state)) {
         if (!round(state, goal)) return Status::time_limit;
         if (control_.observer && !observe()) return Status::stopped;
       } else if (scores_.is_complete()) {
         return {};
       } else {
-        scores_.restore();
-        since_progress_ = 0;
-        best_violation_ = barred;
+        restore();
       }
     }
   }
 
+  void restore() {
+    scores_.restore();
+    since_progress_ = 0;
+    best_violation_ = barred;
+  }
+
   /// Violations below this are rounding.
   double noise(const Violations& state) const {
-    return epsilon / 2 * (lengths_.dot(beta_.cwiseAbs()) + 4 * std::abs(state.bias()));
+    return epsilon / 2 * (reach_ + 4 * std::abs(state.bias()));
   }
 
   /// The violation at which both the residual and the gap, which shrinks with it, should pass.
@@ -131,24 +142,31 @@ class Smo {
   /// False if the deadline cut it short.
   bool round(const Violations& state, double goal) {
     choose_size(state);
-    members_ = state.working_set(members_, size_);
-    Subproblem& sub = inner_.subproblem();
-    load(sub);
+    const Index whole_size = std::clamp<Index>(1536, size_, most_size());
+    if (state.variables() > whole_size) {
+      scores_.shrink([&](Index point) { return state.is_idle(point); });
+    }
+    const bool is_whole = state.variables() <= whole_size;
+    load(is_whole ? state.all_variables() : state.working_set(members_, size_), is_whole);
     if (control_.deadline.has_passed()) return false;
 
     // A working set that leaves violators out is worth solving only roughly.
-    const bool is_whole = members_.size() == state.variables();
-    const Eigen::VectorXd beta = sub.beta;
+    Subproblem& sub = inner_.subproblem();
     const Eigen::VectorXd v = sub.v;
-    inner_.solve(is_whole ? goal : std::max(goal, state.largest() * 0.1),
-                 is_whole ? noise(state) : 0, problem_.is_convex, step_limit_);
-    dual_ +=
-        (sub.beta - beta).dot(v + sub.v - Eigen::VectorXd::Constant(v.size(), 2 * state.bias())) /
-        2;
-    for (Index k = 0; k < sub.size; ++k) beta_[members_[k]] = sub.beta[k];
-    inner_.earn(to_double(sub.size) * to_double(scores_.active().size()) * kernel_cost_);
-    scores_.move_to(problem_.coefficients(beta_));
-    shrink();
+    inner_.solve(is_whole ? goal : std::max(goal, state.largest() / 5), is_whole,
+                 problem_.is_convex, step_limit_);
+    for (Index k = 0; k < sub.size; ++k) {
+      const Index i = members_[k];
+      dual_ += (sub.beta[k] - beta_[i]) * ((v[k] + sub.v[k]) / 2 - state.bias());
+      reach_ += (std::abs(sub.beta[k]) - std::abs(beta_[i])) * lengths_[i];
+      beta_[i] = sub.beta[k];
+    }
+    if (is_whole) {
+      scores_.follow(beta_, points_, [&](Index k) { return target_[members_[k]] - sub.v[k]; });
+    } else {
+      const Index moved = scores_.follow(beta_, points_);
+      inner_.earn(to_double(moved) * to_double(scores_.active().size()) * kernel_cost_);
+    }
     return true;
   }
 
@@ -160,35 +178,34 @@ class Smo {
       best_violation_ = state.largest();
       since_progress_ = 0;
     }
-    const double most = std::min(std::sqrt(cache_.spare_bytes() / 16), 8192.0);
-    if (2 * state.free() > size_ &&
-        to_double(since_progress_) > 16 + 4 * to_double(state.variables() / size_) &&
-        2 * to_double(size_) <= most) {
+
+    if (2 * state.free() > size_ && since_progress_ > 16 + 4 * state.variables() / size_ &&
+        2 * size_ <= most_size()) {
       size_ *= 2;
       since_progress_ = 0;
     }
   }
 
-  void load(Subproblem& sub) const {
-    Indices points = members_;
-    for (Index& i : points) i = problem_.point_of(i);
-    sub.resize(members_.size());
-    cache_.write_block(problem_, control_, points, sub.K);
+  /// The kernel matrix of a working set, and its factor, must fit in what the cache leaves.
+  Index most_size() const {
+    return static_cast<Index>(std::clamp(std::sqrt(cache_.spare_bytes() / 16), 512.0, 4096.0));
+  }
+
+  void load(Indices members, bool is_whole) {
+    Subproblem& sub = inner_.subproblem();
+    if (members != members_) {
+      points_ = members_ = std::move(members);
+      for (Index& i : points_) i = problem_.point_of(i);
+      sub.resize(members_.size());
+      cache_.supply(problem_, control_, points_, is_whole, sub);
+    }
     for (Index k = 0; k < sub.size; ++k) {
       const Index i = members_[k];
       sub.beta[k] = beta_[i];
       sub.lower[k] = problem_.lower[i];
       sub.upper[k] = problem_.upper[i];
-      sub.v[k] = target_[i] - scores_.values()[points[k]];
-    }
-  }
-
-  void shrink() {
-    if (scores_.active().size() <= size_ || !scores_.can_set_aside()) return;
-    const Violations state(problem_, target_, beta_, scores_.values(), scores_.active());
-    auto [idle, busy] = state.idle_and_busy();
-    if (4 * idle.size() >= busy.size() && state.largest() > 0) {
-      scores_.set_aside(std::move(idle), std::move(busy));
+      sub.diagonal[k] = problem_.diagonal[points_[k]];
+      sub.v[k] = target_[i] - scores_.values()[points_[k]];
     }
   }
 
@@ -211,10 +228,13 @@ class Smo {
 
   Eigen::VectorXd beta_;
   double dual_ = 0;
+  double reach_ = 0;  ///< A bound on the sum of the absolute terms of a score.
   double tolerance_ = 0.98 * control_.tolerance;  ///< The rest is room for rounding.
   double overshoot_ = 0;
-  Indices members_;
-  Index size_ = 512;
+  double next_look_ = 1e-3;
+  Indices members_;  ///< The variables of the working set...
+  Indices points_;   ///< ...and their points.
+  Index size_ = std::min<Index>(1024, most_size());
   double best_violation_ = barred;
   Index since_progress_ = 0;  ///< Rounds since the violation last halved.
 };

@@ -2,30 +2,51 @@
 
 #include <Eigen/Core>
 #include <algorithm>
+#include <functional>
+#include <utility>
 
 #include "plumbline/compute/pair_steps.hpp"
 #include "plumbline/compute/panel.hpp"
+#include "plumbline/core/list.hpp"
 #include "plumbline/core/view.hpp"
+#include "plumbline/svm/deadline.hpp"
 
 namespace plumbline::detail {
 
 /// The dual problem in a few of its variables, with their kernel matrix in memory. Arrays are
 /// padded with variables that are fixed at zero.
-struct Subproblem {
+class Subproblem {
+ public:
+  /// write(i, row) computes row i of the kernel matrix.
+  using RowSource = std::function<void(Index, double*)>;
+
   Index size = 0;
-  Strided<double> K;  ///< Rows are contiguous.
   Eigen::VectorXd beta;
   Eigen::VectorXd lower;
   Eigen::VectorXd upper;
   Eigen::VectorXd v;  ///< The gradient, p - K beta, of the whole problem.
-  Buffer<double> memory;
+  Eigen::VectorXd diagonal;
 
   void resize(Index variables) {
     size = variables;
-    const Index padded = round_up(size, scan_granule);
-    K = {memory.reserve(size * padded), size, size, padded, 1};
-    for (Index i = 0; i < size; ++i) std::fill_n(&K(i, 0) + size, padded - size, 0.0);
-    for (Eigen::VectorXd* array : {&beta, &lower, &upper, &v}) array->setZero(padded);
+    stride_ = round_up(size, scan_granule);
+    for (Eigen::VectorXd* array : {&beta, &lower, &upper, &v, &diagonal}) array->setZero(stride_);
+    rows_ = List<double*>(size, nullptr);
+    unused_ = memory_.reserve(size * stride_);
+  }
+
+  /// Either the caller fills in the whole matrix now...
+  Strided<double> whole_matrix() {
+    for (Index i = 0; i < size; ++i) allot(i);
+    return {rows_[0], size, size, stride_, 1};
+  }
+
+  /// ...or each row is computed when it is first used, as most never are.
+  void compute_rows_by(RowSource source) { source_ = std::move(source); }
+
+  const double* row(Index i) {
+    if (rows_[i] == nullptr) source_(i, allot(i));
+    return rows_[i];
   }
 
   bool can_rise(Index i) const { return beta[i] < upper[i]; }
@@ -40,6 +61,18 @@ struct Subproblem {
     const bool arrives = std::abs(change) + rounding >= std::abs(bound - beta[i]);
     beta[i] = arrives && change != 0 ? bound : beta[i] + change;
   }
+
+ private:
+  double* allot(Index i) {
+    std::fill(unused_ + size, unused_ + stride_, 0.0);
+    return rows_[i] = std::exchange(unused_, unused_ + stride_);
+  }
+
+  Index stride_ = 0;
+  Buffer<double> memory_;
+  double* unused_ = nullptr;
+  List<double*> rows_;
+  RowSource source_;
 };
 
 /// How work on a subproblem ended.
@@ -49,43 +82,44 @@ struct Descent {
 };
 
 /// Second-order SMO: the variable that most wants to rise, with the partner that gains most.
-inline Descent take_pair_steps(Isa isa, Subproblem& sub, double goal, Index most_steps) {
+inline Descent take_pair_steps(Isa isa, Subproblem& sub, double goal, Index most_steps,
+                               const Deadline& deadline) {
   const Index padded = sub.v.size();
-  Eigen::VectorXd diagonal = Eigen::VectorXd::Zero(padded);
-  Eigen::VectorXd rise_barrier(padded);
-  Eigen::VectorXd fall_barrier(padded);
+  Buffer<double> memory;  // The scans run on copies that start on cache lines.
+  double* const v = memory.reserve(4 * padded);
+  double* const diagonal = std::copy_n(sub.v.data(), padded, v);
+  double* const rise_barrier = std::copy_n(sub.diagonal.data(), padded, diagonal);
+  double* const fall_barrier = rise_barrier + padded;
   const auto set_barriers = [&](Index i) {
     rise_barrier[i] = sub.can_rise(i) ? 0 : barred;
     fall_barrier[i] = sub.can_fall(i) ? 0 : barred;
   };
   for (Index i = 0; i < padded; ++i) set_barriers(i);
-  for (Index i = 0; i < sub.size; ++i) diagonal[i] = sub.K(i, i);
-  const double least_curvature = std::max(epsilon * diagonal.lpNorm<Eigen::Infinity>(), 1 / barred);
-  double* const v = sub.v.data();
+  const double flattest = std::max(epsilon * sub.diagonal.lpNorm<Eigen::Infinity>(), 1 / barred);
 
-  return dispatch(isa, [&](auto set) PLUMBLINE_INLINED {
-    Index i = 0;
-    Index j = 0;
-    double t = 0;
-    for (Index steps = 0;; ++steps) {
-      const Extreme top = update_and_find_highest(set, padded, t, &sub.K(i, 0), &sub.K(j, 0),
-                                                  rise_barrier.data(), v);
-      i = top.index;
-      if (!sub.can_rise(i)) return Descent{steps, true};
-      const Extreme partner = find_partner(set, padded, top, &sub.K(i, 0), diagonal.data(),
-                                           least_curvature, fall_barrier.data(), v);
-      if (partner.value <= goal || steps == most_steps)
-        return Descent{steps, partner.value <= goal};
-      j = partner.index;
-      const double curvature = diagonal[i] + diagonal[j] - 2 * sub.K(i, j);
-      t = std::min(sub.upper[i] - sub.beta[i], sub.beta[j] - sub.lower[j]);
-      if (curvature * t > v[i] - v[j]) t = (v[i] - v[j]) / curvature;
-      sub.move(i, t);
-      sub.move(j, -t);
-      set_barriers(i);
-      set_barriers(j);
-    }
-  });
+  Descent descent;
+  Extreme top = update_and_find_highest(isa, padded, 0, diagonal, diagonal, rise_barrier, v);
+  for (;; ++descent.steps) {
+    const Index i = top.index;
+    const double* const K_i = sub.row(i);
+    const Extreme partner =
+        find_partner(isa, padded, top, K_i, diagonal, flattest, fall_barrier, v);
+    descent.reached = partner.value <= goal || !sub.can_rise(i);
+    if (descent.reached || descent.steps == most_steps) break;
+    if (descent.steps % 256 == 255 && deadline.has_passed()) break;
+
+    const Index j = partner.index;
+    const double curvature = diagonal[i] + diagonal[j] - 2 * K_i[j];
+    double t = std::min(sub.upper[i] - sub.beta[i], sub.beta[j] - sub.lower[j]);
+    if (curvature * t > v[i] - v[j]) t = (v[i] - v[j]) / curvature;
+    sub.move(i, t);
+    sub.move(j, -t);
+    set_barriers(i);
+    set_barriers(j);
+    top = update_and_find_highest(isa, padded, t, K_i, sub.row(j), rise_barrier, v);
+  }
+  std::copy_n(v, padded, sub.v.data());
+  return descent;
 }
 
 }  // namespace plumbline::detail

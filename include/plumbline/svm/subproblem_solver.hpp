@@ -24,25 +24,28 @@ class SubproblemSolver {
   void earn(double work) { credit_ += 2 * work; }
 
   /// Brings the violation towards `goal`. With few free variables it costs next to nothing to go on
-  /// to the exact solution, which is done if `rounding`, the violation that that leaves, is given.
-  void solve(double goal, double rounding, bool is_convex, Index step_limit) {
+  /// to the exact solution, which is worth having if the subproblem `is_whole`.
+  void solve(double goal, bool is_whole, bool is_convex, Index step_limit) {
     const Index patience = std::min(8 * sub_.size + 1000, step_limit - steps_);
-    const Descent pairs = take_pair_steps(engine_.isa, sub_, goal, patience);
+    const Descent pairs = take_pair_steps(engine_.isa, sub_, goal, patience, control_.deadline);
     steps_ += pairs.steps;
     earn(16 * to_double(pairs.steps) * to_double(sub_.size + 64));
-    if (!is_convex || steps_ == step_limit) return;
+    if (!is_convex || control_.limit(steps_, step_limit)) return;
 
     Index free = 0;
     for (Index i = 0; i < sub_.size; ++i) free += sub_.is_free(i) ? 1 : 0;
     const double step_cost = DirectSolve::step_cost(free, sub_.size);
     if (pairs.reached) {
-      if (rounding > 0 && free <= 64) run_direct(4 * rounding, 32 * step_cost, step_limit);
+      if (is_whole && free <= 64) run_direct(rounding(), 32 * step_cost, step_limit);
     } else if (credit_ >= DirectSolve::setup_cost(free) + to_double(free) * 0.25 * step_cost) {
       credit_ -= run_direct(goal, credit_, step_limit);
     }
   }
 
  private:
+  /// The violation that an exact solve leaves.
+  double rounding() const { return 4 * epsilon * sub_.diagonal.dot(sub_.beta.cwiseAbs()); }
+
   /// Returns the work that it took.
   double run_direct(double goal, double most_work, Index step_limit) {
     DirectSolve direct(engine_, sub_);

@@ -15,19 +15,26 @@ class Violations {
   Violations(const DualProblem& problem, const Eigen::VectorXd& target, const Eigen::VectorXd& beta,
              const Eigen::VectorXd& scores, const Indices& active_points)
       : problem_(problem), target_(target), beta_(beta), scores_(scores), active_(active_points) {
+    double highest = -barred;
+    double lowest = barred;
+    Index free = 0;
     for_each_variable([&](Index i) {
-      if (can_rise(i)) highest_ = std::max(highest_, v(i));
-      if (can_fall(i)) lowest_ = std::min(lowest_, v(i));
-      free_ += can_rise(i) && can_fall(i) ? 1 : 0;
-      ++variables_;
+      const auto rises = static_cast<int>(can_rise(i));
+      const auto falls = static_cast<int>(can_fall(i));
+      highest = std::max(highest, v(i) - (1 - rises) * barred);
+      lowest = std::min(lowest, v(i) + (1 - falls) * barred);
+      free += rises * falls;
     });
+    highest_ = highest;
+    lowest_ = lowest;
+    free_ = free;
   }
 
   /// The largest v that can rise less the smallest that can fall: at most 0 at the optimum.
   double largest() const { return highest_ - lowest_; }
   double bias() const { return highest_ == -barred ? lowest_ : (highest_ + lowest_) / 2; }
   Index free() const { return free_; }
-  Index variables() const { return variables_; }
+  Index variables() const { return active_.size() * (beta_.size() / scores_.size()); }
 
   /// Whether some multiplier is at the end of its interval that is not zero.
   bool has_saturated() const {
@@ -51,27 +58,24 @@ class Violations {
     return best;
   }
 
-  /// Splits the active points into those that no step would move now, and the rest.
-  std::pair<Indices, Indices> idle_and_busy() const {
-    std::pair<Indices, Indices> split;
-    for (const Index point : active_) {
-      bool busy = false;
-      for (Index i = point; i < beta_.size(); i += scores_.size()) {
-        busy = busy || (can_rise(i) && v(i) >= lowest_) || (can_fall(i) && v(i) <= highest_);
-      }
-      (busy ? split.second : split.first).push_back(point);
+  /// Whether no step would move this point now.
+  bool is_idle(Index point) const {
+    for (Index i = point; i < beta_.size(); i += scores_.size()) {
+      if ((can_rise(i) && v(i) >= lowest_) || (can_fall(i) && v(i) <= highest_)) return false;
     }
-    return split;
+    return true;
+  }
+
+  Indices all_variables() const {
+    Indices all;
+    for_each_variable([&](Index i) { all.push_back(i); });
+    return all;
   }
 
   /// Up to `size` variables, newest first: the worst violators on either side, and those of the
   /// `previous` set that are still free. Without those, successive sets would undo each other.
   Indices working_set(const Indices& previous, Index size) const {
     Indices chosen;
-    if (variables_ <= size) {
-      for_each_variable([&](Index i) { chosen.push_back(i); });
-      return chosen;
-    }
     List<char> is_chosen(beta_.size(), 0);
     Indices kept;
     for (const Index i : previous) {
@@ -80,8 +84,8 @@ class Violations {
       is_chosen[i] = 1;
     }
     const Index room = size - kept.size();
-    const Ranking rising = rank(1, is_chosen, room);
-    const Ranking falling = rank(-1, is_chosen, room);
+    const Ranking rising = rank(1, is_chosen, room * 3 / 5);
+    const Ranking falling = rank(-1, is_chosen, room * 3 / 5);
     for (Index k = 0; k < room; ++k) {
       for (const Ranking* ranking : {&rising, &falling}) {
         if (k >= ranking->size() || chosen.size() == room) continue;
@@ -107,17 +111,24 @@ class Violations {
     }
   }
 
-  /// The `count` variables that most want to move in `direction`, in that order.
+  /// The `count` variables that most want to move in `direction`, in that order. The scan keeps
+  /// those that beat a threshold, which tightens each time that twice too many have gathered.
   Ranking rank(double direction, const List<char>& excluded, Index count) const {
-    Ranking ranking;
+    const Eigen::VectorXd& bound = direction > 0 ? problem_.upper : problem_.lower;
+    Ranking ranking(2 * count + 1);
+    Index size = 0;
+    double threshold = barred;
     for_each_variable([&](Index i) {
-      if (excluded[i] == 0 && (direction > 0 ? can_rise(i) : can_fall(i))) {
-        ranking.emplace_back(-direction * v(i), i);
-      }
+      const double key = -direction * v(i);
+      ranking[size] = {key, i};
+      size += Index{key < threshold} & Index{beta_[i] != bound[i]} & Index{excluded[i] == 0};
+      if (size < 2 * count) return;
+      std::nth_element(ranking.begin(), ranking.begin() + count, ranking.begin() + size);
+      size = count;
+      threshold = ranking[count].first;
     });
-    count = std::min(count, ranking.size());
-    std::partial_sort(ranking.begin(), ranking.begin() + count, ranking.end());
-    ranking.resize(count);
+    std::sort(ranking.begin(), ranking.begin() + size);
+    ranking.resize(std::min(count, size));
     return ranking;
   }
 
@@ -129,7 +140,6 @@ class Violations {
   double highest_ = -barred;
   double lowest_ = barred;
   Index free_ = 0;
-  Index variables_ = 0;
 };
 
 }  // namespace plumbline::detail

@@ -1,0 +1,153 @@
+#include <Eigen/SparseCore>
+#include <limits>
+
+#include "support/allocations.hpp"
+#include "svm/plain_loops.hpp"
+
+namespace pl = plumbline;
+
+namespace {
+
+pl::Kernel any_built_in_kernel() {
+  return GENERATE(pl::Kernel::linear(), pl::Kernel::rbf(0.05), pl::Kernel::polynomial(3, 0.1, 1),
+                  pl::Kernel::sigmoid(0.02, -0.3));
+}
+
+}  // namespace
+
+TEST_CASE("kernel values match their definition on every instruction set and layout") {
+  using namespace pl::detail;
+  const pl::Kernel kernel = any_built_in_kernel();
+  // Narrow and wide dense points, sparse ones in a panel, and ones sparse enough to be inverted.
+  const auto [features, filled] =
+      GENERATE(table<Eigen::Index, int>({{3, 30}, {29, 99}, {40, 5}, {200, 2}}));
+  const double offset = GENERATE(0.0, 1e6);
+  if (offset > 0 && kernel.type() != pl::Kernel::Type::rbf) return;
+  CAPTURE(kernel, features, offset);
+  Eigen::MatrixXd X = support::Random(5).sparse(101, features, filled);
+  X.col(1).array() += offset;
+  const Points points(Input(X).view(), all_indices(101), PointReader(features, {}),
+                      Storage::by_content);
+  const Eigen::MatrixXd expected = plain::kernel_matrix(kernel, X.topRows(37), X);
+
+  for (const Isa isa : supported_isas()) {
+    CAPTURE(to_string(isa));
+    Eigen::MatrixXd K = Eigen::MatrixXd::Constant(37, 101, 1e9);
+    const PackedPoints packed(kernel, features, points.all(), isa);
+    packed.for_each_tile(points.all().data(), 37, [&](const KernelTile& tile) {
+      for (Eigen::Index i = 0; i < tile.values.rows; ++i) {
+        for (Eigen::Index j = 0; j < tile.values.cols; ++j) {
+          K(tile.first_row + i, tile.first_column + j) = tile.values(i, j);
+        }
+      }
+    });
+    CHECK(support::max_abs_error(K, expected) <= 1e-14 * expected.cwiseAbs().maxCoeff());
+  }
+}
+
+TEST_CASE("every formulation converges with every definite kernel") {
+  const pl::Kernel laplace =
+      pl::Kernel::custom([](const auto& u, const auto& v) { return std::exp(-(u - v).norm()); });
+  const pl::Kernel kernel = GENERATE_COPY(pl::Kernel::linear(), pl::Kernel::rbf(),
+                                          pl::Kernel::polynomial(3, {}, 1), laplace);
+  const auto solver = GENERATE(pl::Solver::automatic, pl::Solver::textbook_smo);
+  CAPTURE(kernel, solver);
+  const auto [X, y] = plain::wave(90);
+  plain::check_svc(X, y.array().sign(), {.kernel = kernel, .solver = solver});
+  plain::check_svr(X, y, {.kernel = kernel, .solver = solver});
+  plain::check_svr(X, y, {.epsilon = 0, .kernel = kernel, .solver = solver});
+  plain::check_one_class(X.array() + 3, {.nu = 0.2, .kernel = kernel, .solver = solver});
+}
+
+TEST_CASE("a precomputed kernel gives the model of the kernel that it holds") {
+  const auto [X, y] = plain::ring(120, 3);
+  const Eigen::MatrixXd fresh = plain::ring(20, 3, 9).X;
+  const pl::Kernel rbf = pl::Kernel::rbf(0.4);
+  Eigen::VectorXd weights = Eigen::VectorXd::Ones(120);
+  weights[7] = 0;
+  Eigen::MatrixXd K = plain::kernel_matrix(rbf, X, X);
+  K(7, 3) = K(3, 7) = std::numeric_limits<double>::quiet_NaN();
+  const pl::SvcOptions options{.kernel = pl::Kernel::precomputed(), .tolerance = 1e-9};
+
+  const auto direct = pl::fit_svc(X, y, weights, {.kernel = rbf, .tolerance = 1e-9});
+  const auto tabled = pl::fit_svc(K, y, weights, options);
+  CHECK(tabled.report.status == pl::Status::converged);
+  CHECK(tabled.report.certificate.has_gap);
+  CHECK(pl::certify(K, y, weights, tabled.model, options).kkt_residual <= 1e-9);
+  const Eigen::MatrixXd cross = plain::kernel_matrix(rbf, fresh, X);
+  CHECK(support::max_abs_error(tabled.model.decision_function(cross),
+                               direct.model.decision_function(fresh)) < 1e-7);
+  CHECK(tabled.model.predict_one(cross.row(4)) == direct.model.predict_one(fresh.row(4)));
+
+  K(7, 3) = K(3, 7) = 0;
+  const Eigen::SparseMatrix<double> sparse = K.sparseView();
+  CHECK(pl::fit_svc(sparse, y, weights, options).model.bias(2) == tabled.model.bias(2));
+  CHECK(pl::fit_svc(K.cast<float>(), y, weights, options).report.certificate.has_gap);
+}
+
+TEST_CASE("the default gamma is one over the total variance") {
+  Eigen::MatrixXd X(4, 3);
+  X << 1, 0, 1e9, 1, 0, 1e9, 3, 0, 1e9, 3, 4, 1e9;  // Variances 1, 3 and 0.
+  const Eigen::Vector4d y(0, 1, 0, 1);
+  const auto gamma = [&](const auto& data, bool standardize) {
+    const pl::SvcOptions options{.kernel = pl::Kernel::rbf(), .standardize = standardize};
+    return pl::fit_svc(data, y, options).model.kernel().gamma().value_or(0);
+  };
+  CHECK_THAT(gamma(X, false), WithinRel(0.25, 1e-15));
+  CHECK_THAT(gamma(X, true), WithinRel(0.5, 1e-15));
+  CHECK(gamma(X.col(2), false) == 1);
+}
+
+TEST_CASE("how X is stored does not change an SVM by a bit") {
+  const pl::Kernel kernel = any_built_in_kernel();
+  const bool standardize = GENERATE(false, true);
+  const Eigen::MatrixXf floats =
+      Eigen::MatrixXd(support::Random(6).sparse(150, 30, 5)).cast<float>();
+  const Eigen::MatrixXd X = floats.cast<double>();
+  const Eigen::VectorXi y = (X.leftCols(15).rowwise().sum().array() > 0).cast<int>();
+  const pl::SvcOptions options{.kernel = kernel, .standardize = standardize};
+  const Eigen::MatrixXd expected = pl::fit_svc(X, y, options).model.decision_function(X);
+  const auto check_same = [&](const auto& stored) {
+    CHECK(pl::fit_svc(stored, y, options).model.decision_function(stored) == expected);
+  };
+  check_same(floats);
+  check_same(Eigen::Matrix<double, -1, -1, Eigen::RowMajor>(X));
+  check_same(Eigen::SparseMatrix<double>(X.sparseView()));
+  check_same(Eigen::SparseMatrix<float, Eigen::RowMajor>(floats.sparseView()));
+}
+
+TEST_CASE("standardize equals scaling by hand, and prediction applies it") {
+  const pl::Kernel kernel = any_built_in_kernel();
+  auto [X, y] = plain::clouds(100, 3, 2);
+  X.col(0) = 1e4 * X.col(0).array() + 1e7;
+  X.col(1).tail(80).setZero();
+  Eigen::MatrixXd Z = X.rowwise() - X.colwise().mean();
+  Z = 10 * Z.colwise().normalized().eval();
+  pl::SvcOptions options{.kernel = kernel, .tolerance = 1e-9};
+  const Eigen::MatrixXd expected = pl::fit_svc(Z, y, options).model.decision_function(Z);
+  options.standardize = true;
+  CHECK(support::max_abs_error(pl::fit_svc(X, y, options).model.decision_function(X), expected) <
+        1e-6);
+}
+
+TEST_CASE("wide sparse data stay sparse, or are refused before they become dense") {
+  auto X = support::Random(7).sparse(900, 2'000'000'000, 8);
+  const Eigen::VectorXd y = plain::clouds(900, 1, 0).y;
+  {
+    const support::AllocationCounter counter;
+    const auto fit = pl::fit_svc(X, y, {.C = 10, .kernel = pl::Kernel::rbf(0.1)});
+    const Eigen::VectorXd predicted = fit.model.predict(X);
+    const std::size_t peak = counter.peak_bytes();
+    CHECK(fit.report.status == pl::Status::converged);
+    CHECK(predicted == y);
+    CHECK(peak < 30'000'000);
+  }
+  CHECK_THROWS_SAYING(pl::fit_svc(X, y), pl::ResourceLimit, "memory_limit");
+  X = support::Random(7).sparse(900, 5000, 8);
+  const pl::SvcOptions fills{
+      .kernel = pl::Kernel::polynomial(), .memory_limit = 2'000'000, .standardize = true};
+  CHECK_THROWS_SAYING(pl::fit_svc(X, y, fills), pl::ResourceLimit, "the working copy of X");
+  const pl::SvcOptions stays{
+      .kernel = pl::Kernel::rbf(), .memory_limit = 2'000'000, .standardize = true};
+  CHECK(pl::fit_svc(X, y, stays).report.status == pl::Status::converged);
+}
