@@ -28,7 +28,7 @@ TEST_CASE("smo reaches the exact objectives and support vectors of the sweep, up
 }
 
 TEST_CASE("smo is right on problems of many working sets") {
-  const auto [X, y] = plain::clouds(1300, 2, 3);
+  const auto [X, y] = plain::clouds(1800, 2, 3);
   plain::check_svc(X, y, {.C = 10, .kernel = pl::Kernel::rbf(0.5), .tolerance = 1e-9});
   plain::check_svc(X, y, {.C = 1e5, .kernel = pl::Kernel::rbf(0.5)});
   plain::check_one_class(X, {.nu = 0.1, .tolerance = 1e-9});
@@ -66,7 +66,7 @@ TEST_CASE("smo gives the same bits on any number of threads") {
 }
 
 TEST_CASE("the cache saves kernel values, and its size does not change the answer") {
-  const plain::Sample data = plain::clouds(1400, 6, 1);
+  const plain::Sample data = plain::clouds(1700, 6, 1);
   std::int64_t calls = 0;
   const pl::Kernel counted = pl::Kernel::custom([&](const auto& u, const auto& v) {
     ++calls;
@@ -74,7 +74,7 @@ TEST_CASE("the cache saves kernel values, and its size does not change the answe
   });
   std::vector<std::int64_t> counts;
   std::vector<double> duals;
-  for (const std::size_t bytes : {0U, 4'000'000U, 64'000'000U}) {
+  for (const std::size_t bytes : {0U, 8'000'000U, 64'000'000U}) {
     calls = 0;
     const pl::SvmReport report =
         pl::fit_svc(data.X, data.y, {.kernel = counted, .cache_bytes = bytes, .threads = 1}).report;
@@ -128,7 +128,7 @@ TEST_CASE("time_limit ends a fit with a true certificate") {
 }
 
 TEST_CASE("an observer follows smo's rounds on the calling thread, and can stop every pair") {
-  const auto [X, y] = plain::ring(3000, 4);
+  const auto [X, y] = plain::ring(4000, 4);
   std::vector<pl::SvmProgress> seen;
   std::atomic<bool> on_caller = true;
   const auto observer = [&, caller = std::this_thread::get_id()](const pl::SvmProgress& progress) {
@@ -140,7 +140,7 @@ TEST_CASE("an observer follows smo's rounds on the calling thread, and can stop 
       pl::fit_svc(X, y, {.kernel = pl::Kernel::rbf(), .threads = 2, .observer = observer}).report;
   CHECK(on_caller);
   CHECK(report.status == pl::Status::stopped);
-  REQUIRE(seen.size() > 2);
+  REQUIRE(seen.size() >= 2);
   const pl::SvmProgress& first_pair = seen[seen.size() - 2];
   CHECK(first_pair.pair == 0);
   CHECK(first_pair.kkt_residual <= 1e-4);

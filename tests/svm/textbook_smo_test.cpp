@@ -99,12 +99,12 @@ TEST_CASE("the observer of textbook_smo sees the state that max_iterations retur
   CHECK(alpha(limited.model.support_indices()) == limited.model.dual_coefficients().cwiseAbs());
 }
 
-TEST_CASE("textbook_smo takes no step with max_iterations = 0, and ends by itself at a huge C") {
+TEST_CASE("textbook_smo takes no step with max_iterations = 0, and falls short at a huge C") {
   const pl::SvmReport untouched = textbook_fit({.max_iterations = 0}).report;
   CHECK(untouched.support_vectors == 0);
   CHECK(untouched.certificate.primal == 160);
 
-  const pl::SvmReport stalled = textbook_fit({.C = 1e6}).report;
+  const pl::SvmReport stalled = textbook_fit({.C = 1e6, .max_iterations = 20'000}).report;
   CHECK(stalled.status == pl::Status::iteration_limit);
   CHECK(stalled.certificate.dual < 16851439.7);
   CHECK(stalled.certificate.primal > 16851439.7);

@@ -127,7 +127,8 @@ inline void assess(const DualProblem& problem, double tolerance, Candidate& cand
   certificate.dual = linear_term(problem, beta) - dual_norm / 2;
 
   // One-class data that surround the origin have w = 0 and bias = 0: all that is left is rounding.
-  const double vanishing = 64 * kernel_noise(problem, beta);
+  const double vanishing =
+      32 * epsilon * problem.total * problem.diagonal.lpNorm<Eigen::Infinity>();
   const bool vanishes = problem.formulation == Formulation::one_class &&
                         std::abs(bias) <= vanishing && margins.residual <= vanishing;
   const double gap = certificate.primal - certificate.dual;

@@ -14,8 +14,10 @@ namespace plumbline::detail {
 
 /// The bias that minimises the primal. Its slope in the bias is total - sum(lower) less the widths
 /// of the intervals whose v lies above, so the minimum is at a weighted quantile of v. Where the
-/// primal is flat between two values, as when no multiplier is free, this is their midpoint.
-inline double best_bias(const DualProblem& problem, const Eigen::VectorXd& scores) {
+/// primal is flat between two values, the one that gives `beta` the smallest residual is taken:
+/// with no free multiplier, their midpoint.
+inline double best_bias(const DualProblem& problem, const Eigen::VectorXd& scores,
+                        const Eigen::VectorXd& beta = {}) {
   const Eigen::VectorXd v = problem.gradient(scores);
   if (!all_finite(v)) return 0;
   List<std::pair<double, double>> kinks(v.size());
@@ -38,9 +40,16 @@ inline double best_bias(const DualProblem& problem, const Eigen::VectorXd& score
       last = middle;
     }
   }
-  const bool is_flat = passed + first->second <= needed + slack && first + 1 != kinks.end();
-  return is_flat ? -(first->first + std::min_element(first + 1, kinks.end())->first) / 2
-                 : -first->first;
+  if (passed + first->second > needed + slack || first + 1 == kinks.end()) return -first->first;
+
+  const double low = -std::min_element(first + 1, kinks.end())->first;
+  double highest = low;
+  double lowest = -first->first;
+  for (Index i = 0; i < beta.size(); ++i) {
+    if (beta[i] < problem.upper[i]) highest = std::max(highest, v[i]);
+    if (beta[i] > problem.lower[i]) lowest = std::min(lowest, v[i]);
+  }
+  return std::clamp((highest + lowest) / 2, low, -first->first);
 }
 
 /// With no multiplier at its bound, the loss is C times the rounding in the margins: at a huge C
@@ -79,12 +88,26 @@ inline Candidate candidate_from(const DualProblem& problem, const Eigen::VectorX
   return candidate;
 }
 
+/// A lone free multiplier is set by the sum. Within that sum's rounding of a bound, it is there.
+inline Eigen::VectorXd without_remainder(const DualProblem& problem, Eigen::VectorXd beta) {
+  Index lone = -1;
+  for (Index i = 0; i < beta.size(); ++i) {
+    if (beta[i] == problem.lower[i] || beta[i] == problem.upper[i]) continue;
+    if (std::exchange(lone, i) >= 0) return beta;
+  }
+  if (lone < 0) return beta;
+  for (const double bound : {problem.lower[lone], problem.upper[lone]}) {
+    if (std::abs(beta[lone] - bound) <= 64 * epsilon * beta.lpNorm<1>()) beta[lone] = bound;
+  }
+  return beta;
+}
+
 /// What a solver calls when it believes that it is done, and whenever it must stop.
 inline Candidate judge(const DualProblem& problem, const Eigen::VectorXd& beta, double tolerance,
                        int threads, Eigen::VectorXd w = {}) {
-  Candidate candidate = candidate_from(problem, beta, std::move(w));
+  Candidate candidate = candidate_from(problem, without_remainder(problem, beta), std::move(w));
   candidate.scores = compute_scores(problem, candidate, threads);
-  candidate.bias = best_bias(problem, candidate.scores);
+  candidate.bias = best_bias(problem, candidate.scores, candidate.beta);
   assess(problem, tolerance, candidate);
   if (!candidate.proven) clear_the_margin(problem, tolerance, threads, candidate);
   return candidate;
