@@ -27,6 +27,7 @@ struct GramSource {
 /// untouched, which for a large matrix spares half of its pages.
 inline Eigen::MatrixXd lower_zeros(const Engine& engine, Index n) {
   Eigen::MatrixXd G(n, n);
+  prefer_huge_pages(G.data(), sizeof(double) * static_cast<std::size_t>(G.size()));
   constexpr Index band = 64;
   parallel_for(ceil_div(n, band), threads_for(to_double(n * n), engine.threads),
                [&](Index task, int /*worker*/) {
@@ -40,13 +41,15 @@ inline Eigen::MatrixXd lower_zeros(const Engine& engine, Index n) {
 /// Up to this width a thread keeps a whole Gram matrix of its own in cache.
 inline constexpr Index narrow_gram = 256;
 
-inline Slabs gram_slabs(Index rows, Index cols) { return {rows, std::max<Index>(400, 4 * cols)}; }
+inline Slabs gram_slabs(Index rows, Index cols) {
+  return {rows, std::max<Index>(400, std::min(4 * cols, rows / 2))};
+}
 
 /// The panels that a wide Gram matrix packs at a time: what a last-level cache holds with ease.
 template <class T>
 Index panels_at_once(Index cols) {
   constexpr Index bytes = Index{6} << 20U;
-  return std::clamp<Index>(bytes / (cols * panel_depth * Index{sizeof(T)}), 2, 8);
+  return std::clamp<Index>(bytes / (cols * panel_depth * Index{sizeof(T)}), 4, 8);
 }
 
 /// The memory that `add_gram` needs on one thread.
@@ -71,33 +74,30 @@ double gram_rounding(Index rows, Index cols) {
 /// Each thread sums whole slabs of rows.
 template <class T>
 void add_narrow_gram(const Engine& engine, const GramSource<T>& Z, const Strided<double>& G) {
-  struct Scratch {
-    PanelBuffer<T> panel;
-    Buffer<double> memory;
-    Strided<double> sum;
-  };
   const Index n = Z.cols;
   const Slabs slabs = gram_slabs(Z.rows, n);
   const int workers = worker_count(engine.threads, slabs.count());
-  PerWorker<Scratch> scratch(workers);
+  PanelBuffer<T> panels;
+  panels.reserve(engine.isa, workers, n, std::min(panel_depth, Z.rows));
+  const Index height = round_up(n, 8);  // Whole registers, so that no tile has a ragged edge.
+  Buffer<double> memory;
+  double* const sums = memory.reserve(workers * height * n);
+  const auto sum_of = [&](int worker) {
+    return Strided<double>{sums + worker * height * n, height, n, 1, height};
+  };
 
   const auto sum_slab = [&](Index slab, int worker) {
-    Scratch& own = scratch[worker];
-    const Index height = round_up(n, 16);  // Whole registers, so that no tile has a ragged edge.
-    own.sum = {own.memory.reserve(height * n), height, n, 1, height};
-    std::fill_n(own.sum.data, height * n, 0.0);
+    std::fill_n(sum_of(worker).data, height * n, 0.0);
     for (Index row = slabs.begin(slab); row < slabs.end(slab); row += panel_depth) {
-      const Panel<T> panel =
-          own.panel.shape(engine.isa, n, std::min(panel_depth, slabs.end(slab) - row));
+      const Panel<T> panel = panels.slot(worker, n, std::min(panel_depth, slabs.end(slab) - row));
       Z.fill(row, panel, worker);
-      add_block(engine.isa, panel, panel, 1.0, own.sum, Part::lower);
+      add_block(engine.isa, panel, panel, 1.0, sum_of(worker), Part::lower);
     }
   };
   parallel_reduce(slabs.count(), workers, sum_slab, [&](Index /*slab*/, int worker) {
-    const Strided<double>& sum = scratch[worker].sum;
+    const Strided<double> sum = sum_of(worker);
     for (Index j = 0; j < n; ++j) {
-      using Column = Eigen::Map<Eigen::VectorXd>;
-      Column(&G(j, j), n - j) += Column(&sum(j, j), n - j);
+      for (Index i = j; i < n; ++i) G(i, j) += sum(i, j);
     }
   });
 }
@@ -107,14 +107,15 @@ template <class T>
 void add_wide_gram(const Engine& engine, const GramSource<T>& Z, const Strided<double>& G) {
   const Index chunks = ceil_div(Z.rows, panel_depth);
   const Index round = panels_at_once<T>(Z.cols);
-  std::vector<PanelBuffer<T>> buffers(static_cast<std::size_t>(round));
+  PanelBuffer<T> memory;
+  memory.reserve(engine.isa, std::min(round, chunks), Z.cols, std::min(panel_depth, Z.rows));
   std::vector<Panel<T>> panels;
 
   for (Index chunk = 0; chunk < chunks; chunk += round) {
     panels.clear();
     for (Index c = chunk; c < std::min(chunks, chunk + round); ++c) {
       const Index depth = std::min(panel_depth, Z.rows - c * panel_depth);
-      panels.push_back(buffers[panels.size()].shape(engine.isa, Z.cols, depth));
+      panels.push_back(memory.slot(c - chunk, Z.cols, depth));
     }
     const auto count = static_cast<Index>(panels.size());
     Index pieces = 1;

@@ -1,37 +1,12 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
-#include <memory>
 
+#include "plumbline/compute/buffer.hpp"
 #include "plumbline/compute/dispatch.hpp"
 #include "plumbline/core/numbers.hpp"
 
 namespace plumbline::detail {
-
-inline constexpr Index cache_line = 64;
-
-/// Uninitialised memory that starts on a cache line. Growing it discards its contents.
-template <class T>
-class Buffer {
- public:
-  T* reserve(Index size) {
-    if (size > capacity_) {
-      const auto bytes = static_cast<std::size_t>(size) * sizeof(T);
-      std::size_t space = bytes + cache_line;
-      storage_.reset(new T[space / sizeof(T)]);
-      void* start = storage_.get();
-      data_ = static_cast<T*>(std::align(cache_line, bytes, start, space));
-      capacity_ = size;
-    }
-    return data_;
-  }
-
- private:
-  std::unique_ptr<T[]> storage_;
-  T* data_ = nullptr;
-  Index capacity_ = 0;
-};
 
 /// `items` vectors of length `depth`, laid out for the register tile: in strips of `lanes` items,
 /// where step k of a strip is one register. Either operand of a product has this form, so a Gram
@@ -70,23 +45,42 @@ inline constexpr Index panel_granule = 48;
 /// The depth at which one strip fills half of a first-level cache.
 inline constexpr Index panel_depth = 256;
 
-/// Owns the memory of a panel, and keeps it from one shape to the next.
+/// Owns the memory of one panel or several, and keeps it from one shape to the next.
 template <class T>
 class PanelBuffer {
  public:
+  /// Makes room for `count` panels of up to this shape. One allocation for a whole team is one that
+  /// the allocator learns to keep, where several would go back to the system after every fit.
+  void reserve(Isa isa, Index count, Index items, Index depth) {
+    lanes_ = lanes_of<T>(isa);
+    slot_size_ = strips(items) * stride(depth);
+    data_ = memory_.reserve(count * slot_size_);
+  }
+
   /// Room to pack into. The tile reads up to 8 items at a time, so zeros pad the last strips.
+  Panel<T> slot(Index index, Index items, Index depth) const {
+    T* const data = data_ + index * slot_size_;
+    std::fill(data + ceil_div(items, lanes_) * stride(depth), data + strips(items) * stride(depth),
+              T{0});
+    return {data, items, depth, lanes_, stride(depth)};
+  }
+
+  /// Both steps, for a single panel.
   Panel<T> shape(Isa isa, Index items, Index depth) {
-    const Index lanes = lanes_of<T>(isa);
-    // The odd cache line keeps the strips of one tile out of each other's cache sets.
-    const Index stride = depth * lanes + cache_line / Index{sizeof(T)};
-    const Index strips = ceil_div(round_up(items, 8), lanes);
-    T* const data = memory_.reserve(strips * stride);
-    std::fill(data + ceil_div(items, lanes) * stride, data + strips * stride, T{0});
-    return {data, items, depth, lanes, stride};
+    reserve(isa, 1, items, depth);
+    return slot(0, items, depth);
   }
 
  private:
+  Index strips(Index items) const { return ceil_div(round_up(items, 8), lanes_); }
+
+  /// The odd cache line keeps the strips of one tile out of each other's cache sets.
+  Index stride(Index depth) const { return depth * lanes_ + cache_line / Index{sizeof(T)}; }
+
   Buffer<T> memory_;
+  T* data_ = nullptr;
+  Index lanes_ = 1;
+  Index slot_size_ = 0;
 };
 
 }  // namespace plumbline::detail

@@ -35,7 +35,7 @@ PLUMBLINE_INLINE void add_tile(const Tile<T, Set, Vectors>& tile, double sign,
     double* const to = C.data + (j + c) * C.col_stride + i;
     Index r = 0;
     for (; r + V::lanes <= rows; r += V::lanes) {
-      prefetch(to, r + height);
+      prefetch(to, r + Set::tile_cols * C.col_stride);
       multiply_add(V::all(sign), V::load(sums[c] + r), V::load(to + r)).store(to + r);
     }
     for (; r < rows; ++r) to[r] += sign * static_cast<double>(sums[c][r]);

@@ -36,6 +36,7 @@ PLUMBLINE_INLINE Tile<T, Set, Vectors> multiply_tile(Set set, const Panel<T>& a,
     Array<V, Vectors> column;
     PLUMBLINE_UNROLL
     for (int v = 0; v < Vectors; ++v) column[v] = V::load(left + v * a.strip_stride);
+    prefetch(right, b.strip_stride);  // The next strip of b, for the next column of tiles.
     PLUMBLINE_UNROLL
     for (int c = 0; c < Set::tile_cols; ++c) {
       const V factor = V::all(right[c / lanes * b.strip_stride + c % lanes]);

@@ -17,7 +17,8 @@ struct Vec {
   static constexpr bool has_fma = Set::has_fma;
   using Native = intrinsic::Native<T, lanes>;
 
-  Native v;
+  // Without `mutable`, g++ 12 keeps every const local of this type on the stack.
+  mutable Native v;
 
   static PLUMBLINE_INLINE Vec all(T value) {
     Vec result;

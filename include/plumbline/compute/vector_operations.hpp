@@ -38,24 +38,6 @@ PLUMBLINE_INLINE void add_multiple(Set /*set*/, double factor, const double* x, 
   }
 }
 
-/// (x, y) <- (c x + s y, c y - s x).
-inline void rotate(Isa isa, double c, double s, double* x, double* y, Index size) {
-  dispatch(isa, [=](auto set) PLUMBLINE_INLINED {
-    using V = Vec<double, decltype(set)>;
-    Index i = 0;
-    for (; i + V::lanes <= size; i += V::lanes) {
-      const V old = V::load(x + i);
-      (c * old + s * V::load(y + i)).store(x + i);
-      (c * V::load(y + i) - s * old).store(y + i);
-    }
-    for (; i < size; ++i) {
-      const double old = x[i];
-      x[i] = c * old + s * y[i];
-      y[i] = c * y[i] - s * old;
-    }
-  });
-}
-
 /// Removes from x its parts along the orthonormal columns of the column-major Q.
 inline void project_out(Isa isa, const Strided<const double>& Q, double* x) {
   dispatch(isa, [=](auto set) PLUMBLINE_INLINED {

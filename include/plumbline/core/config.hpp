@@ -13,6 +13,13 @@
 #define PLUMBLINE_EXCEPTIONS 0
 #endif
 
+// Marks rare paths, which are then compiled for size and kept out of line.
+#if defined(__GNUC__)
+#define PLUMBLINE_COLD __attribute__((cold))
+#else
+#define PLUMBLINE_COLD
+#endif
+
 namespace plumbline {
 
 using Index = Eigen::Index;

@@ -29,9 +29,13 @@ inline constexpr std::size_t default_memory_limit = std::size_t{1}
 
 #if PLUMBLINE_EXCEPTIONS
 
+[[noreturn]] PLUMBLINE_COLD inline void throw_invalid(std::initializer_list<Printable> message) {
+  throw InvalidInput(joined(message));
+}
+
 template <class... Parts>
 [[noreturn]] void reject(const Parts&... message) {
-  throw InvalidInput(text(message...));
+  throw_invalid({Printable(message)...});
 }
 
 inline void check_memory(double bytes, std::size_t memory_limit, const char* what,

@@ -87,6 +87,11 @@ inline void parallel_for(Index tasks, [[maybe_unused]] int threads, Task body) {
 inline void parallel_reduce(Index tasks, [[maybe_unused]] int threads, Task body, Task merge) {
 #ifdef _OPENMP
   if (const int workers = worker_count(threads, tasks); workers > 1) {
+    if (tasks == workers) {  // Each task can keep a worker's scratch, so none need wait its turn.
+      parallel_for(tasks, workers, [&](Index task, int) { body(task, static_cast<int>(task)); });
+      for (int task = 0; task < workers; ++task) merge(task, task);
+      return;
+    }
     FirstFailure failure;
 #pragma omp parallel for ordered schedule(dynamic) num_threads(workers)
     for (Index task = 0; task < tasks; ++task) {

@@ -2,20 +2,56 @@
 
 #include <array>
 #include <cstddef>
+#include <initializer_list>
 #include <iomanip>
 #include <locale>
 #include <sstream>
 #include <string>
 
+#include "plumbline/core/config.hpp"
+
 namespace plumbline::detail {
+
+/// Anything printable, borrowed. The library's many messages then share one piece of code, which
+/// users would otherwise compile once for each.
+class Printable {
+ public:
+  template <class T>
+  explicit Printable(const T& value)
+      : value_(&value), print_([](std::ostream& out, const Printable& self) {
+          out << *static_cast<const T*>(self.value_);
+        }) {}
+
+  explicit Printable(const char* characters)
+      : value_(characters), print_([](std::ostream& out, const Printable& self) {
+          out << static_cast<const char*>(self.value_);
+        }) {}
+
+  explicit Printable(std::ios_base& (&manipulator)(std::ios_base&))
+      : manipulator_(manipulator),
+        print_([](std::ostream& out, const Printable& self) { out << self.manipulator_; }) {}
+
+  void print(std::ostream& out) const { print_(out, *this); }
+
+ private:
+  union {
+    const void* value_;
+    std::ios_base& (*manipulator_)(std::ios_base&);
+  };
+  void (*print_)(std::ostream&, const Printable&);
+};
+
+PLUMBLINE_COLD inline std::string joined(std::initializer_list<Printable> parts) {
+  std::ostringstream out;
+  out.imbue(std::locale::classic());
+  for (const Printable& part : parts) part.print(out);
+  return out.str();
+}
 
 /// The parts as a stream prints them, whatever the global locale. Manipulators count as parts.
 template <class... Parts>
 std::string text(const Parts&... parts) {
-  std::ostringstream out;
-  out.imbue(std::locale::classic());
-  (out << ... << parts);
-  return out.str();
+  return joined({Printable(parts)...});
 }
 
 inline std::string rounded(double value, int digits = 3) {

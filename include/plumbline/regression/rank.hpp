@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "plumbline/compute/level1.hpp"
 #include "plumbline/regression/factor.hpp"
 
 // Finding the rank from a triangular factor, without an SVD: inverse iteration finds a dependency,
@@ -27,7 +28,9 @@ inline void demote_column(Isa isa, Index position, Factor& factor) {
     std::copy(next + j + 1, next + last + 1, next + j);
     next[last] = 0;
     const double length = std::hypot(L(j, j), next[j]);
-    rotate(isa, L(j, j) / length, next[j] / length, &L(j, j), next + j, L.rows - j);
+    const double c = L(j, j) / length;
+    const double s = next[j] / length;
+    mix(isa, {c, s, -s, c}, &L(j, j), next + j, L.rows - j);
   }
 }
 
