@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "plumbline/compute/cholesky.hpp"
+#include "plumbline/compute/level1.hpp"
 
 namespace plumbline::detail {
 
@@ -38,35 +39,20 @@ class ChangingCholesky {
   void remove(Isa isa, Index k) {
     const Index size = L_.rows - 1;
     for (Index j = 0; j <= k; ++j) std::copy_n(&L_(k, j) + 1, size - k, &L_(k, j));
-    dispatch(isa, [&](auto set) PLUMBLINE_INLINED {
-      for (Index j = k; j < size; ++j) rotate_up(set, &L_(j, j), &L_(j, j + 1), size - j);
-    });
+    for (Index j = k; j < size; ++j) {
+      double* const left = &L_(j, j);
+      double* const right = &L_(j, j + 1);
+      std::copy_n(right + 1, size - j, right);
+      const double radius = std::sqrt(left[0] * left[0] + right[0] * right[0]);
+      const double c = left[0] / radius;
+      const double s = right[0] / radius;
+      mix(isa, {c, s, -s, c}, left, right, size - j);
+    }
     L_.rows = L_.cols = size;
   }
 
  private:
   Strided<const double> view() const { return {L_.data, L_.rows, L_.cols, 1, L_.col_stride}; }
-
-  /// Rotates left[i] with right[i + 1] so that the first of the latter vanishes, and stores that
-  /// column one place higher.
-  template <class Set>
-  static PLUMBLINE_INLINE void rotate_up(Set /*set*/, double* left, double* right, Index size) {
-    using V = Vec<double, Set>;
-    const double radius = std::sqrt(left[0] * left[0] + right[1] * right[1]);
-    const double c = left[0] / radius;
-    const double s = right[1] / radius;
-    Index i = 0;
-    for (; i + V::lanes <= size; i += V::lanes) {
-      const V a = V::load(left + i);
-      const V b = V::load(right + i + 1);
-      (c * a + s * b).store(left + i);
-      (c * b - s * a).store(right + i);
-    }
-    for (; i < size; ++i) {
-      right[i] = c * right[i + 1] - s * left[i];
-      left[i] = c * left[i] + s * right[i + 1];
-    }
-  }
 
   Buffer<double> memory_;
   Strided<double> L_;

@@ -2,7 +2,7 @@
 
 #include "plumbline/compute/lanes.hpp"
 #include "plumbline/compute/panel.hpp"
-#include "plumbline/compute/triangular.hpp"
+#include "plumbline/compute/vector_operations.hpp"
 #include "plumbline/core/view.hpp"
 
 // Functions of every entry of a row-major block, in place. Each works on whole groups of

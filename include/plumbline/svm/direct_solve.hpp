@@ -121,10 +121,7 @@ class DirectSolve {
 
     Eigen::VectorXd Kd = Eigen::VectorXd::Zero(sub_.v.size());
     for (Index a = 0; a < count; ++a) {
-      const double* const row = sub_.row(basis_[a]);
-      dispatch(engine_.isa, [&](auto set) PLUMBLINE_INLINED {
-        add_multiple(set, d[a], row, Kd.data(), Kd.size());
-      });
+      add_multiple(engine_.isa, d[a], sub_.row(basis_[a]), Kd.data(), Kd.size());
     }
     double curvature = 0;
     double t = barred;
