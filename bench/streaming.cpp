@@ -3,7 +3,6 @@
 #include <benchmark/benchmark.h>
 
 #include <algorithm>
-#include <chrono>
 
 #ifdef PLUMBLINE_HAVE_DLIB
 #include <dlib/svm/rls.h>
@@ -11,6 +10,7 @@
 
 #include "plumbline/least_squares.hpp"
 #include "plumbline/streaming.hpp"
+#include "race.hpp"
 #include "support/random.hpp"
 
 namespace {
@@ -65,15 +65,7 @@ void rolling(benchmark::State& state) {
   time_steps<double>(state, [&](const auto& x, double y) { return fit.update(x, y); });
 }
 
-template <class F>
-double seconds_of(const F& f) {
-  const auto start = std::chrono::steady_clock::now();
-  benchmark::DoNotOptimize(f());
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
-
-/// The same rows by the batch fit and in blocks of 1000, solve included, in turns. Best times
-/// count.
+/// The same rows by the batch fit and in blocks of 1000, solve included.
 template <int Order, bool Extended = false>
 void blocks(benchmark::State& state) {
   constexpr Index block = 1000;
@@ -84,21 +76,17 @@ void blocks(benchmark::State& state) {
   std::generate_n(X.data(), X.size(), [&] { return random.uniform(-1, 1); });
   const Eigen::VectorXd y = X * random.vector(n) + random.vector(m);
 
+  const auto batch = [&] { pl::fit_least_squares(X, y); };
   const auto streamed = [&] {
     pl::NormalEquations<> sums(n, {.extended_precision = Extended});
     for (Index i = 0; i < m; i += block) sums.add(X.middleRows(i, block), y.segment(i, block));
-    return sums.solve().model.intercept();
+    sums.solve();
   };
-  double batch = 1e9;
-  double stream = 1e9;
   for ([[maybe_unused]] auto iteration : state) {
-    batch =
-        std::min(batch, seconds_of([&] { return pl::fit_least_squares(X, y).model.intercept(); }));
-    stream = std::min(stream, seconds_of(streamed));
+    const auto seconds = bench::race({batch, streamed}, 2);
+    state.SetIterationTime(seconds[1]);
+    state.counters["of_batch_speed"] = seconds[0] / seconds[1];
   }
-  state.counters["batch_ms"] = 1e3 * batch;
-  state.counters["stream_ms"] = 1e3 * stream;
-  state.counters["of_batch_speed"] = batch / stream;
 }
 
 void sums_of_single_rows(benchmark::State& state) {
@@ -135,7 +123,11 @@ int main(int argc, char** argv) {
   RegisterBenchmark("fixed_design", fixed_design)->Args({100, 8});
 
   const auto add_blocks = [](const char* name, auto function, Index m, Index n) {
-    RegisterBenchmark(name, function)->Args({m, n})->Iterations(5)->Unit(benchmark::kMillisecond);
+    RegisterBenchmark(name, function)
+        ->Args({m, n})
+        ->Iterations(1)
+        ->UseManualTime()
+        ->Unit(benchmark::kMillisecond);
   };
   for (const auto& [m, n] : {std::pair(1'000'000, 5),
                              {1'000'000, 20},

@@ -9,6 +9,7 @@
 #include "plumbline/regression/analysis/ridge_path.hpp"
 #include "plumbline/regression/analysis/yardstick.hpp"
 #include "plumbline/regression/diagnostics/diagnose.hpp"
+#include "plumbline/regression/diagnostics/from_sums.hpp"
 #include "plumbline/regression/diagnostics/print.hpp"
 
 // Finding what is the matter with a least-squares problem, and the cures. X is dense or sparse.

@@ -3,6 +3,7 @@
 #include <Eigen/Core>
 
 #include "plumbline/least_squares.hpp"
+#include "plumbline/regression/inference/from_sums.hpp"
 #include "plumbline/regression/inference/infer.hpp"
 #include "plumbline/regression/inference/print.hpp"
 

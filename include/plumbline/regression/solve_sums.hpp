@@ -95,13 +95,15 @@ inline double error_left_by_sums(const FactoredSums& factored, const Solution& s
   return worst * sums.rounding() * factor.sums_norm / (factor.smallest * factor.smallest);
 }
 
+inline constexpr const char* doubtful_rank_warning =
+    "these sums cannot tell dependent columns from nearly dependent ones; if the columns are only "
+    "nearly so, the exact coefficients are far from these";
+
 inline void warn_of_one_pass(const FactoredSums& factored, LeastSquaresReport& report) {
   if (factored.has_doubtful_rank) {
     report.error_estimate = std::max(report.error_estimate, 1.0);
     report.status = Status::precision_limit;
-    report.warnings.emplace_back(
-        "these sums cannot tell dependent columns from nearly dependent ones; if the columns are "
-        "only nearly so, the exact coefficients are far from these");
+    report.warnings.emplace_back(doubtful_rank_warning);
   }
   if (report.status == Status::converged || factored.is_extended) return;
   report.warnings.emplace_back(
@@ -123,8 +125,9 @@ inline Solution solve_sums(const Engine& engine, const FactoredSums& factored,
   return solution;
 }
 
-/// sum_i w_i (y_i - x_i . b - b0)^2 for one output, in the caller's units.
-inline double residual_squares(const RunningSums& sums, Index output, const double* b, double b0) {
+/// sum_i w_i (y_i - x_i . b - b0)^2 for one output, with y and the weights in the frame's scale.
+inline double scaled_residual_squares(const RunningSums& sums, Index output, const double* b,
+                                      double b0) {
   const Index n = sums.features;
   const int y_power = std::ilogb(sums.frame.scale[n + 1 + output]);
   Estimate estimate{output, {}, {}, 0};
@@ -132,7 +135,13 @@ inline double residual_squares(const RunningSums& sums, Index output, const doub
     const int power = y_power - std::ilogb(sums.frame.scale[j]);
     estimate.b.push_back({std::ldexp(j < n ? b[j] : b0, power)});
   }
-  return std::ldexp(evaluate_on_sums(default_isa(), sums, estimate),
+  return evaluate_on_sums(default_isa(), sums, estimate);
+}
+
+/// The same in the caller's units.
+inline double residual_squares(const RunningSums& sums, Index output, const double* b, double b0) {
+  const int y_power = std::ilogb(sums.frame.scale[sums.features + 1 + output]);
+  return std::ldexp(scaled_residual_squares(sums, output, b, b0),
                     -2 * y_power - std::ilogb(sums.frame.weight_scale));
 }
 

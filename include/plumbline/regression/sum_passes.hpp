@@ -39,7 +39,7 @@ inline double evaluate_on_sums(Isa isa, const RunningSums& sums, Estimate& estim
     squares = squares + v[j] * (gradient[j] + sums(y, j));
   }
   for (Index j = 0; j < n; ++j) gradient[j] = gradient[j] + gradient[n] * DoubleDouble{shift[j]};
-  return std::max(0.0, squares.high);
+  return is_finite(squares.high) ? std::max(0.0, squares.high) : infinity;
 }
 
 /// The solver's passes, answered from sums in double-double instead of from the rows. The sums

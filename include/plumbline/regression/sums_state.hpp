@@ -11,7 +11,7 @@ namespace plumbline {
 
 struct NormalEquationsOptions {
   /// Form every product in double-double. The fit is then as accurate as a batch fit on all but
-  /// the worst-conditioned data, and adding rows takes some ten times as long.
+  /// the worst-conditioned data, and adding rows takes some twenty times as long.
   bool extended_precision = false;
   /// For adding rows. 0 is OpenMP's default.
   int threads = 0;
