@@ -26,4 +26,7 @@ foreach(source IN LISTS examples doc_programs)
   set_tests_properties("example: ${name}" PROPERTIES LABELS examples)
 endforeach()
 
+target_link_libraries(example_gradient_descent PRIVATE plumbline_allocations)
+target_link_libraries(examples_joined PRIVATE plumbline_allocations)
+
 plumbline_add_subdirectories()

@@ -1,11 +1,14 @@
-add_library(plumbline_support STATIC allocations.cpp expected.cpp)
-target_link_libraries(plumbline_support PUBLIC plumbline_develop)
+add_library(plumbline_allocations STATIC allocations.cpp)
+target_link_libraries(plumbline_allocations PUBLIC plumbline_develop)
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   # Eigen calls malloc itself, so replacing operator new would miss its matrices.
   foreach(function malloc calloc realloc aligned_alloc posix_memalign free)
-    target_link_options(plumbline_support INTERFACE LINKER:--wrap=${function})
+    target_link_options(plumbline_allocations INTERFACE LINKER:--wrap=${function})
   endforeach()
 endif()
+
+add_library(plumbline_support STATIC expected.cpp)
+target_link_libraries(plumbline_support PUBLIC plumbline_allocations)
 plumbline_lint(allocations.cpp expected.cpp)
 
 add_library(plumbline_testing INTERFACE)

@@ -22,7 +22,8 @@ inline void warn_of_design(Diagnostics& result) {
   } else if (result.gram_condition > gram_condition_limit) {
     result.warnings.push_back(
         "the raw X'X has condition " + rounded(result.gram_condition, 2) + ", above 1e6, " +
-        (result.only_units ? "but only through the units and offsets of the columns"
+        (result.only_units ? "because of units and offsets: standardised, it has " +
+                                 rounded(result.condition * result.condition, 2)
                            : "and not through units alone"));
   }
 }
