@@ -89,6 +89,7 @@ TEST_CASE("with fewer samples than features RLS gives the minimum norm") {
   feed(rls, X, y, VectorXd::Ones(4));
   CHECK(max_abs_error(parameters(rls.model()),
                       reference_fit(X, y, VectorXd::Ones(4), 1e-14, intercept)) < 1e-12);
+  CHECK(rls.report().rank == (intercept == pl::Intercept::none ? 4 : 3));
 }
 
 TEST_CASE("RLS sees a small column that is the difference of two large ones") {

@@ -70,7 +70,7 @@ RecursiveReport report_on(const Factor& factor, typename Factor::Scalar growth) 
     factor.back_substitute(b.data(), 0, k);
     inverse_norm = std::hypot(inverse_norm, scaled_norm());
   }
-  report.rank = std::min(report.rank, factor.features());
+  if (first == 0 && report.rank > 0) --report.rank;
 
   factor.solve(b);
   const Scalar size = std::max({scaled_norm(), length[last], Factor::tiny});
