@@ -47,9 +47,9 @@ inline void check_common_options(const Reduction& ranks, const LeastSquaresOptio
                "the instruction set, which PLUMBLINE_ISA can lower,");
 }
 
-inline Solution fit_over_ranks(const Reduction& ranks, const Input& features, const DenseView& Y,
-                               std::optional<Eigen::VectorXd> weights,
-                               const LeastSquaresOptions& options) {
+inline LinearSolution fit_over_ranks(const Reduction& ranks, const Input& features,
+                                     const DenseView& Y, std::optional<Eigen::VectorXd> weights,
+                                     const LeastSquaresOptions& options) {
   const MatrixView& X = features.view();
   const bool has_rows = X.rows() > 0;
   check_rows(Y.rows(), "y", X.rows());
@@ -81,7 +81,7 @@ template <class Features, class Targets, class GetWeights>
 auto fit_over_ranks(MPI_Comm communicator, const Features& X, const Targets& y,
                     const GetWeights& weights, const LeastSquaresOptions& options) {
   const MpiReduction ranks(communicator);
-  Solution solution;
+  LinearSolution solution;
   ranks.together(
       [&] { solution = fit_over_ranks(ranks, Input(X), Input(y).dense(), weights(), options); });
   return to_fit<Targets::ColsAtCompileTime>(std::move(solution));

@@ -42,10 +42,11 @@ class ConjugateGradients {
     if (energy_ <= 0 || curvature <= 0 || !is_finite(curvature)) return false;
     const double length = energy_ / curvature;
     x_ += length * direction_;
-    residual_ -= length * product_;
+    residual_ += -length * product_;
     product_ = residual_.cwiseProduct(preconditioner_);
     const double before = std::exchange(energy_, residual_.dot(product_));
-    direction_ = product_ + energy_ / before * direction_;
+    direction_ *= energy_ / before;
+    direction_ += product_;
     lanczos_.push_back({1 / length, energy_ / before});
     return true;
   }

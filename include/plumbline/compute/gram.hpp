@@ -32,7 +32,7 @@ inline Eigen::MatrixXd lower_zeros(const Engine& engine, Index n) {
   parallel_for(ceil_div(n, band), threads_for(to_double(n * n), engine.threads),
                [&](Index task, int /*worker*/) {
                  for (Index j = band * task; j < std::min(n, band * task + band); ++j) {
-                   G.col(j).tail(std::min(n, n - j + panel_depth)).setZero();
+                   std::fill(&G(std::max<Index>(0, j - panel_depth), j), &G(0, j) + n, 0.0);
                  }
                });
   return G;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 
@@ -9,15 +10,29 @@
 
 namespace plumbline::detail {
 
+inline double largest_magnitude(const double* x, Index size) {
+  double largest = 0;
+  for (Index i = 0; i < size; ++i) largest = std::max(largest, std::abs(x[i]));
+  return largest;
+}
+
+inline double largest_magnitude(const Eigen::VectorXd& x) {
+  return largest_magnitude(x.data(), x.size());
+}
+
 /// The Euclidean norm, even where the squares would overflow or vanish.
 inline double safe_norm(const Eigen::VectorXd& x) {
-  const double squares = x.squaredNorm();
+  const double squares = x.dot(x);
   if (squares > 1e-280 && squares < 1e280) return std::sqrt(squares);
-  const double largest = x.size() == 0 ? 0 : x.cwiseAbs().maxCoeff();
+  const double largest = largest_magnitude(x);
   if (largest < 1e-307 || !is_finite(largest)) return largest;
   double sum = 0;
   for (const double entry : x) sum += (entry / largest) * (entry / largest);
   return largest * std::sqrt(sum);
+}
+
+inline Eigen::VectorXd square_roots(const Eigen::VectorXd& x) {
+  return tabulate(x.size(), [&](Index i) { return std::sqrt(x[i]); });
 }
 
 /// Fills x with the same numbers in (-1, 1) every time: a vector in no special position.
@@ -35,7 +50,7 @@ inline void fill_generic(Eigen::VectorXd& x) {
 inline double estimate_norm(Eigen::VectorXd& x, int steps, FunctionRef<void(double*, bool)> apply,
                             double enough = 1e300) {
   fill_generic(x);
-  double growth = x.norm();
+  double growth = safe_norm(x);
   for (int step = 0; step < steps; ++step) {
     x *= 1 / growth;
     apply(x.data(), step % 2 == 1);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <type_traits>
 
 #include "plumbline/compute/panel.hpp"
 #include "plumbline/compute/vec.hpp"
@@ -101,9 +102,9 @@ void pack(Isa isa, const DenseView& source, const Adjustment& adjust, const Pane
           Index first_item = 0) {
   source.visit([&](auto from) {
     const Index lanes = panel.lanes;
-    const bool is_contiguous = from.row_stride == 1 || from.col_stride == 1;
+    const bool by_squares = isa != Isa::portable && (from.row_stride == 1 || from.col_stride == 1);
     const Index end = first_item + from.rows;
-    const Index aligned = is_contiguous ? std::min(round_up(first_item, lanes), end) : end;
+    const Index aligned = by_squares ? std::min(round_up(first_item, lanes), end) : end;
 
     // Squares fill registers of doubles, which may be only half of a strip.
     if (end % lanes != 0 && end - end % lanes >= first_item &&
@@ -118,7 +119,10 @@ void pack(Isa isa, const DenseView& source, const Adjustment& adjust, const Pane
     const auto rest = from.block(done, 0, from.rows - done, from.cols);
     const Adjustment rest_adjust{adjust.item.from(done), adjust.step};
     const Panel<T> to = panel.middle_items(aligned, rest.rows);
-    dispatch(isa, [&](auto set) PLUMBLINE_INLINED { pack_squares(set, rest, rest_adjust, to); });
+    dispatch(isa, [&](auto set) PLUMBLINE_INLINED {
+      if constexpr (!std::is_same_v<decltype(set), Portable>)
+        pack_squares(set, rest, rest_adjust, to);
+    });
   });
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <Eigen/Core>
-#include <Eigen/SparseCore>
+
 #include <cstddef>
 #include <limits>
 #include <numeric>
@@ -25,7 +25,7 @@ class Input {
     constexpr bool is_real = std::is_same_v<Scalar, float> || std::is_same_v<Scalar, double>;
     constexpr bool is_stored = (Derived::Flags & Eigen::DirectAccessBit) != 0;
 
-    if constexpr (std::is_base_of_v<Eigen::SparseMatrixBase<Derived>, Derived>) {
+    if constexpr (!std::is_same_v<typename Derived::StorageKind, Eigen::Dense>) {
       compress(matrix.derived());
     } else if constexpr (is_real && is_stored) {
       view_ = DenseView(strided(matrix.derived()));

@@ -49,6 +49,15 @@ constexpr Index round_up(Index a, Index multiple) noexcept {
   return ceil_div(a, multiple) * multiple;
 }
 
+/// The vector of entry(0), entry(1), ... Each distinct Eigen expression adds some 50 ms to every
+/// user's compile, so code that a fit reaches writes its one-off formulas this way.
+template <class F>
+Eigen::VectorXd tabulate(Index size, const F& entry) {
+  Eigen::VectorXd values(size);
+  for (Index i = 0; i < size; ++i) values[i] = entry(i);
+  return values;
+}
+
 /// Sizes enter formulas and estimates of cost as doubles, which cannot overflow.
 constexpr double to_double(Index count) noexcept { return static_cast<double>(count); }
 

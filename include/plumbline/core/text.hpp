@@ -54,11 +54,11 @@ std::string text(const Parts&... parts) {
   return joined({Printable(parts)...});
 }
 
-inline std::string rounded(double value, int digits = 3) {
+PLUMBLINE_COLD inline std::string rounded(double value, int digits = 3) {
   return text(std::setprecision(digits), value);
 }
 
-inline std::string bytes_text(double bytes) {
+PLUMBLINE_COLD inline std::string bytes_text(double bytes) {
   constexpr std::array<const char*, 6> units{"bytes", "kB", "MB", "GB", "TB", "PB"};
   std::size_t unit = 0;
   for (; bytes >= 999.5 && unit + 1 < units.size(); ++unit) bytes /= 1000;

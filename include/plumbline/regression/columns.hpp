@@ -72,17 +72,25 @@ Columns measure_columns(const AnySums& sums, const LeastSquaresOptions& options)
   return columns;
 }
 
-/// The condition that the raw X'X would have if the centred columns were orthogonal: the part that
-/// is due to units and offsets. Estimated from the norms of its factor and of the inverse.
-inline double condition_of_units(const Frame& frame, const Columns& columns) {
-  const Index n = columns.size();
-  const Eigen::ArrayXd unit = columns.norm.array() / frame.scale.head(n).array();
-  const Eigen::ArrayXd mean =
-      (frame.shift.head(n) + columns.offset).array() / frame.scale.head(n).array();
-  const double weight = columns.centred ? columns.weight : 0;
-  const double largest = std::max(unit.square().maxCoeff(), weight * (1 + mean.square().sum()));
-  const double of_ones = columns.centred ? 1 / weight + (mean / unit).square().sum() : 0;
-  return largest * std::max(1 / unit.square().minCoeff(), of_ones);
+/// The condition of the raw X'X to an order of magnitude, from the units and offsets of the columns
+/// and the extreme eigenvalues that they have when centred and of unit length.
+inline double rough_gram_condition(const Frame& frame, const Columns& columns, double smallest,
+                                   double largest) {
+  double widest = 0;
+  double inverse = 0;
+  double of_ones = 1;
+  double inverse_of_ones = 1 / columns.weight;
+  for (Index j = 0; j < columns.size(); ++j) {
+    const double unit = columns.norm[j] / frame.scale[j];
+    const double mean = (frame.shift[j] + columns.offset[j]) / frame.scale[j];
+    widest = std::max(widest, unit * unit);
+    inverse = std::max(inverse, 1 / (unit * unit));
+    of_ones += mean * mean;
+    inverse_of_ones += (mean / unit) * (mean / unit);
+  }
+  if (!columns.centred) return widest * largest * inverse / smallest;
+  return std::max(widest * largest, columns.weight * of_ones) * std::max(inverse, inverse_of_ones) /
+         smallest;
 }
 
 }  // namespace plumbline::detail

@@ -88,11 +88,12 @@ inline void describe_factor(const Engine& engine, const Sums& sums, const Factor
 }
 
 /// Solves for every output with a factor from `full_factor`, refining if there are `passes`.
-inline Solution solve_with_factor(const Engine& engine, const Sums& sums, const Factor& factor,
-                                  const Passes* passes, const LeastSquaresOptions& options) {
+inline LinearSolution solve_with_factor(const Engine& engine, const Sums& sums,
+                                        const Factor& factor, const Passes* passes,
+                                        const LeastSquaresOptions& options) {
   const Index n = sums.features;
   const Index outputs = sums.outputs();
-  Solution solution{Eigen::MatrixXd(n, outputs), Eigen::VectorXd(outputs), {}};
+  LinearSolution solution{Eigen::MatrixXd(n, outputs), Eigen::VectorXd(outputs), {}};
   LeastSquaresReport& report = solution.report;
   Stopwatch clock;
   describe_factor(engine, sums, factor, options, report);
@@ -124,13 +125,13 @@ inline Solution solve_with_factor(const Engine& engine, const Sums& sums, const 
 }
 
 /// The whole solve from sums. Null `passes` mean that the rows are gone.
-inline Solution solve_direct(const Engine& engine, const Sums& sums, const Passes* passes,
-                             const LeastSquaresOptions& options) {
+inline LinearSolution solve_direct(const Engine& engine, const Sums& sums, const Passes* passes,
+                                   const LeastSquaresOptions& options) {
   const Stopwatch clock;
   const Factor factor =
       full_factor(engine, sums, passes, options, options.method == Method::pseudo_inverse);
   const double factoring = clock.seconds();
-  Solution solution = solve_with_factor(engine, sums, factor, passes, options);
+  LinearSolution solution = solve_with_factor(engine, sums, factor, passes, options);
   solution.report.seconds.factor += factoring;
   solution.report.seconds.total = clock.seconds();
   if (passes == nullptr && factor.rank < factor.L.rows()) {

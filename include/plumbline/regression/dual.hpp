@@ -33,28 +33,30 @@ class DualSystem {
         centred_(options.intercept == Intercept::free) {
     check_memory(bytes(rows), options.memory_limit, "the dual system of a wide X",
                  "raise the limit, or fit with Method::iterative, which never forms it");
+    const Stopwatch clock;
     for (Index i = 0; i < rows.size(); ++i) {
       if (rows.weight(i) > 0) kept_.push_back(i);
     }
-    weights_.resize(rows.counted());
-    for (Index i = 0; i < weights_.size(); ++i) weights_[i] = rows.weight(row(i));
-    roots_ = weights_.cwiseSqrt();
+    weights_ = tabulate(rows.counted(), [&](Index i) { return rows.weight(row(i)); });
+    roots_ = square_roots(weights_);
+    weight_ = roots_.dot(roots_);
 
     copy_rows();
-    if (!is_finite(points_.sum())) rows.check_values();
+    if (!all_finite(points_)) rows.check_values();
     check_finite(rows.Y(), "y", rows.root_weights());
-    scale_ = scale_for(points_.cwiseAbs().maxCoeff(), options.ridge * rows.weight_scale());
+    scale_ = scale_for(largest_magnitude(points_.data(), points_.size()),
+                       options.ridge * rows.weight_scale());
     ridge_ = pinned(options.ridge * scale_) * scale_ * rows.weight_scale();
-    points_ *= scale_;
+    copy_rows();
     factor_centred_rows();
     copy_rows();
-    points_ *= scale_;
+    factored_.seconds.gram = clock.seconds() - factored_.seconds.factor;
   }
 
-  Solution solve() const {
+  LinearSolution solve() const {
     const Stopwatch clock;
-    Solution solution{Eigen::MatrixXd(rows_->features(), rows_->outputs()),
-                      Eigen::VectorXd(rows_->outputs()), describe()};
+    LinearSolution solution{Eigen::MatrixXd(rows_->features(), rows_->outputs()),
+                            Eigen::VectorXd(rows_->outputs()), describe()};
     double reached = 0;
     for (Index k = 0; k < rows_->outputs(); ++k)
       reached = std::max(reached, solve_output(k, solution));
@@ -75,33 +77,48 @@ class DualSystem {
  private:
   Index row(Index i) const { return kept_[static_cast<std::size_t>(i)]; }
 
-  /// The rows that count, as columns, each followed by its entry for a penalised intercept.
+  double length_of_row(Index i) const {
+    return factored_.factor.columns.norm[i] / factored_.sums.frame.scale[i];
+  }
+
+  /// The rows that count, scaled, as columns. Each ends in its entry for a penalised intercept.
   void copy_rows() {
-    points_.resize(rows_->features() + 1, weights_.size());
-    parallel_for(points_.cols(), threads_for(4 * to_double(points_.size()), engine_.threads),
-                 [&](Index i, int /*worker*/) { rows_->X().copy_row(row(i), &points_(0, i)); });
-    points_.bottomRows<1>().setConstant(options_.intercept == Intercept::penalized ? 1 : 0);
+    const Index n = rows_->features();
+    points_.resize(n + 1, weights_.size());
+    const int threads = threads_for(4 * to_double(points_.size()), engine_.threads);
+    parallel_for(points_.cols(), threads, [&](Index i, int /*worker*/) {
+      rows_->X().copy_row(row(i), &points_(0, i));
+      points_(n, i) = options_.intercept == Intercept::penalized ? 1 : 0;
+      for (Index j = 0; j <= n; ++j) points_(j, i) *= scale_;
+    });
   }
 
   void factor_centred_rows() {
-    const double weight = weights_.sum();
-    mean_.setZero(points_.rows());
+    const Index m = points_.cols();
+    const Index width = points_.rows();
+    mean_.setZero(width);
     for (int pass = 0; centred_ && pass < 2; ++pass) {
-      Eigen::VectorXd mean = Eigen::VectorXd::Zero(points_.rows());
-      for (Index i = 0; i < points_.cols(); ++i) mean += weights_[i] / weight * points_.col(i);
-      points_.colwise() -= mean;
+      Eigen::VectorXd mean = Eigen::VectorXd::Zero(width);
+      for (Index i = 0; i < m; ++i)
+        add_multiple(engine_.isa, weights_[i] / weight_, &points_(0, i), mean.data(), width);
+      for (Index i = 0; i < m; ++i)
+        add_multiple(engine_.isa, -1, mean.data(), &points_(0, i), width);
       mean_ += mean;
     }
-    lengths_.setZero(points_.rows());
-    for (Index i = 0; i < points_.cols(); ++i) {
-      points_.col(i) *= roots_[i];
-      lengths_ += points_.col(i).cwiseAbs2();
+    Eigen::VectorXd squares = Eigen::VectorXd::Zero(width);
+    for (Index i = 0; i < m; ++i) {
+      for (Index j = 0; j < width; ++j) {
+        points_(j, i) *= roots_[i];
+        squares[j] += points_(j, i) * points_(j, i);
+      }
     }
+    lengths_ = square_roots(squares);
+
     // Centred rows sum to zero. A multiple of the ones, to which `a` is orthogonal anyway, takes
     // that dependency away, with an eigenvalue of the average size.
-    const double average = lengths_.sum() > 0 ? lengths_.sum() / to_double(points_.cols()) : 1;
-    if (centred_) points_.bottomRows<1>() = std::sqrt(average / weight) * roots_.transpose();
-    lengths_ = lengths_.cwiseSqrt();
+    const double typical = safe_norm(lengths_) / std::sqrt(to_double(m) * weight_);
+    for (Index i = 0; centred_ && i < m; ++i)
+      points_(width - 1, i) = (typical > 0 ? typical : 1) * roots_[i];
 
     LeastSquaresOptions inner = options_;
     inner.ridge = ridge_;
@@ -126,16 +143,18 @@ class DualSystem {
       warn_of_rank(report);
       return report;
     }
-    // The least eigenvalue of X'X is the ridge, and the largest that of the centred rows or the
-    // mean.
+    // The largest eigenvalue of X'X belongs to the centred rows or to the mean. The least is the
+    // ridge, lowered by trading the mean against a free intercept.
     const double spread =
         factor.largest *
-        factor.columns.norm.cwiseQuotient(factored_.sums.frame.scale.head(report.rows)).maxCoeff();
-    const double ones = centred_ ? scale_ * scale_ : 0;
-    const double of_mean = weights_.sum() * (ones + mean_.squaredNorm()) + ridge_;
+        largest_magnitude(tabulate(report.rows, [&](Index i) { return length_of_row(i); }));
+    const double ones = scale_ * scale_;
+    const double of_mean = centred_ ? weight_ * (ones + mean_.dot(mean_)) : 0;
+    const double inverse =
+        (1 + mean_.dot(mean_) / ones) / ridge_ + (centred_ ? 1 / (weight_ * ones) : 0);
     report.method = options_.method == Method::pseudo_inverse ? options_.method : Method::cholesky;
     report.rank = report.features;
-    report.gram_condition = std::max(spread * spread, of_mean) / ridge_;
+    report.gram_condition = std::max(spread * spread, of_mean) * inverse;
     warn_of_condition(report);
     return report;
   }
@@ -157,21 +176,18 @@ class DualSystem {
   /// Adds to u = a / w the step that mends the equations' residual. Returns how far that moves b.
   double step(const DoubleDouble* residual, DoubleDouble* u) const {
     const Factor& factor = factored_.factor;
-    Eigen::VectorXd r(weights_.size());
-    for (Index i = 0; i < r.size(); ++i) r[i] = roots_[i] * residual[i].high;
+    Eigen::VectorXd r =
+        tabulate(roots_.size(), [&](Index i) { return roots_[i] * residual[i].high; });
     project_out(engine_.isa, strided(factor.null_space), r.data());
 
-    const auto to_unit = [&](Index i) {
-      return factored_.sums.frame.scale[i] / factor.columns.norm[i];
-    };
     Eigen::VectorXd d(factor.rank);
-    for (Index k = 0; k < d.size(); ++k) d[k] = r[factor.order[k]] * to_unit(factor.order[k]);
+    for (Index k = 0; k < d.size(); ++k) d[k] = r[factor.order[k]] / length_of_row(factor.order[k]);
     apply_lower(engine_.isa, Apply::inverse, factor.independent(), d.data());
     const double size = safe_norm(d);
     apply_lower(engine_.isa, Apply::transposed_inverse, factor.independent(), d.data());
     for (Index k = 0; k < d.size(); ++k) {
       const Index i = factor.order[k];
-      u[i] = u[i] + DoubleDouble{d[k] * to_unit(i) / roots_[i]};
+      u[i] = u[i] + DoubleDouble{d[k] / length_of_row(i) / roots_[i]};
     }
     centre(u);
     return size;
@@ -179,12 +195,11 @@ class DualSystem {
 
   /// Refines output k until a step shows that the coefficients before it were good enough. Returns
   /// their relative error.
-  double solve_output(Index k, Solution& solution) const {
+  double solve_output(Index k, LinearSolution& solution) const {
     const Index m = weights_.size();
     const Index n = rows_->features();
-    Eigen::VectorXd y(m);
-    for (Index i = 0; i < m; ++i) y[i] = rows_->Y()(row(i), k);
-    const double y_scale = scale_for(y.cwiseAbs().maxCoeff(), 0);
+    const Eigen::VectorXd y = tabulate(m, [&](Index i) { return rows_->Y()(row(i), k); });
+    const double y_scale = scale_for(largest_magnitude(y), 0);
 
     const Reduction local;
     const Rows transposed(DenseView(strided(points_)), {}, nullptr, local);
@@ -221,9 +236,10 @@ class DualSystem {
   /// From a bound on |error of b|, measured as `Iterate` measures it.
   double relative_error(double bound, const Eigen::MatrixXd& b, double intercept) const {
     if (bound == 0) return 0;
-    const double size = std::max(safe_norm(b.col(0).cwiseProduct(lengths_)), 1e-300);
-    const double level = std::max(std::abs(intercept), size / std::sqrt(weights_.sum()));
-    return bound * std::max(lengths_.maxCoeff() / size, mean_.norm() / level);
+    const double size = std::max(
+        safe_norm(tabulate(b.rows(), [&](Index j) { return b(j, 0) * lengths_[j]; })), 1e-300);
+    const double level = std::max(std::abs(intercept), size / std::sqrt(weight_));
+    return bound * std::max(largest_magnitude(lengths_) / size, safe_norm(mean_) / level);
   }
 
   Engine engine_;
@@ -233,6 +249,7 @@ class DualSystem {
   std::vector<Index> kept_;
   Eigen::VectorXd weights_;
   Eigen::VectorXd roots_;
+  double weight_ = 0;
   /// One power of two for all of X, and the ridge in that scale.
   double scale_ = 1;
   double ridge_ = 0;

@@ -97,7 +97,7 @@ inline double shifted_cholesky(const Engine& engine, FunctionRef<void(Eigen::Mat
   const double least = 8 * epsilon * std::sqrt(to_double(L.rows()));
   for (double shift = 0; shift < 1e3; shift = std::max(least, 16 * shift)) {
     fill(L);
-    if (shift > 0) L.diagonal().array() += shift;
+    for (Index k = 0; k < L.rows(); ++k) L(k, k) += shift;
     if (cholesky(engine, strided(L))) return shift;
     if (!may_shift) return -1;
   }
@@ -155,8 +155,8 @@ inline Factor factor_sums(const Engine& engine, const Sums& sums,
 
   // The entries of lean lean' are rounded apart, so their errors do not add up as they do.
   const double root = std::sqrt(to_double(n));
-  factor.sums_norm =
-      factor.largest * factor.largest + lean.cwiseAbs2().maxCoeff() + 2 * lean.squaredNorm() / root;
+  const double most = largest_magnitude(lean);
+  factor.sums_norm = factor.largest * factor.largest + most * most + 2 * lean.dot(lean) / root;
   factor.absolute_error = shift + (sums.rounding + 2 * root * epsilon) * factor.sums_norm;
   return factor;
 }

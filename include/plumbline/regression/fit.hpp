@@ -25,11 +25,11 @@ inline bool is_too_sparse_to_factor(const Rows& rows) {
   return work > 2e11 && to_double(rows.X().sparse().entries()) < 0.02 * entries;
 }
 
-inline Solution solve_wide(const Engine& engine, const Rows& rows, bool from_float,
-                           const LeastSquaresOptions& options) {
+inline LinearSolution solve_wide(const Engine& engine, const Rows& rows, bool from_float,
+                                 const LeastSquaresOptions& options) {
   {
     const DualSystem dual(engine, rows, options);
-    Solution solution = dual.solve();
+    LinearSolution solution = dual.solve();
     const bool primal_is_affordable =
         rows.features() <= 2000 && direct_bytes(rows.counted(), rows.width(), improving_matrices) <=
                                        static_cast<double>(options.memory_limit);
@@ -39,8 +39,8 @@ inline Solution solve_wide(const Engine& engine, const Rows& rows, bool from_flo
   return solve_primal(engine, rows, from_float, options);
 }
 
-inline Solution solve_rows(const Engine& engine, const Rows& rows, bool from_float,
-                           const LeastSquaresOptions& options) {
+inline LinearSolution solve_rows(const Engine& engine, const Rows& rows, bool from_float,
+                                 const LeastSquaresOptions& options) {
   const bool may_choose = options.method == Method::automatic;
   if (options.method != Method::iterative && !(may_choose && is_too_sparse_to_factor(rows))) {
     try {
@@ -54,13 +54,12 @@ inline Solution solve_rows(const Engine& engine, const Rows& rows, bool from_flo
 }
 
 /// `from_float` says that X was rounded to float.
-inline Solution fit_rows(const Rows& rows, bool from_float, const LeastSquaresOptions& options) {
+inline LinearSolution fit_rows(const Rows& rows, bool from_float,
+                               const LeastSquaresOptions& options) {
   const Stopwatch clock;
-  rows.reduction().check([&] {
-    check_options(options);
-    if (rows.outputs() == 0) reject("y has no columns; it needs at least one");
-  });
-  Solution solution = solve_rows({default_isa(), options.threads}, rows, from_float, options);
+  check_options(options);
+  if (rows.outputs() == 0) reject("y has no columns; it needs at least one");
+  LinearSolution solution = solve_rows({default_isa(), options.threads}, rows, from_float, options);
   solution.report.seconds.total = clock.seconds();
   return solution;
 }

@@ -5,6 +5,7 @@
 #include <cstddef>
 
 #include "plumbline/compute/gram.hpp"
+#include "plumbline/compute/norms.hpp"
 #include "plumbline/core/checks.hpp"
 
 namespace plumbline {
@@ -56,7 +57,7 @@ inline Eigen::MatrixXd symmetric_gram(const MatrixView& X, const Eigen::VectorXd
   if (X.is_sparse()) {
     add_sparse_gram(X.sparse(), weight, G);
   } else {
-    const Eigen::VectorXd roots = weights != nullptr ? weights->cwiseSqrt() : Eigen::VectorXd();
+    const Eigen::VectorXd roots = weights != nullptr ? square_roots(*weights) : Eigen::VectorXd();
     add_gram(engine, X.dense(), {}, weights != nullptr ? roots.data() : nullptr, strided(G));
   }
   for (Index j = 0; j < X.cols(); ++j) {

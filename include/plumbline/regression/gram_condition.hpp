@@ -1,7 +1,7 @@
 #pragma once
 
 #include <Eigen/Core>
-#include <array>
+#include <algorithm>
 #include <cmath>
 
 #include "plumbline/regression/factor.hpp"
@@ -26,41 +26,39 @@ inline double estimate_gram_condition(const Engine& engine, const Frame& frame,
     lean[k] = root * (frame.shift[j] + columns.offset[j]) / frame.scale[j];
   }
 
-  // Without a free intercept lean is zero, and there is no last entry.
-  using Head = Eigen::Map<Eigen::VectorXd>;
+  // Without a free intercept there are no ones: lean is zero, and so is the last entry.
+  const double ones = columns.centred ? root : 0;
+  const double inverse_ones = columns.centred ? 1 / root : 0;
   const auto multiply = [&](double* v, bool forward) {
-    Head x(v, n);
-    if (forward) {
-      apply_lower(engine.isa, Apply::product, L, v);
-      x = x.cwiseProduct(D) + (columns.centred ? v[n] : 0.0) * lean;
-      if (columns.centred) v[n] *= root;
-    } else {
-      if (columns.centred) v[n] = v[n] * root + lean.dot(x);
-      x = x.cwiseProduct(D);
-      apply_lower(engine.isa, Apply::transposed_product, L, v);
+    if (forward) apply_lower(engine.isa, Apply::product, L, v);
+    double leaning = 0;
+    for (Index k = 0; k < n; ++k) {
+      leaning += lean[k] * v[k];
+      v[k] = D[k] * v[k] + (forward ? lean[k] * v[n] : 0);
     }
+    v[n] = ones * v[n] + (forward ? 0 : leaning);
+    if (!forward) apply_lower(engine.isa, Apply::transposed_product, L, v);
   };
   const auto divide = [&](double* v, bool transposed) {
-    Head x(v, n);
-    if (transposed) {
-      apply_lower(engine.isa, Apply::transposed_inverse, L, v);
-      x = x.cwiseQuotient(D);
-      if (columns.centred) v[n] = (v[n] - lean.dot(x)) / root;
-    } else {
-      if (columns.centred) v[n] /= root;
-      x = (x - (columns.centred ? v[n] : 0.0) * lean).cwiseQuotient(D);
-      apply_lower(engine.isa, Apply::inverse, L, v);
+    if (transposed) apply_lower(engine.isa, Apply::transposed_inverse, L, v);
+    const double last = transposed ? 0 : v[n] * inverse_ones;
+    for (Index k = 0; k < n; ++k) {
+      v[k] = (v[k] - lean[k] * last) / D[k];
+      if (transposed) v[n] -= lean[k] * v[k];
     }
+    v[n] *= inverse_ones;
+    if (!transposed) apply_lower(engine.isa, Apply::inverse, L, v);
   };
 
-  std::array<double, 2> norms{};
+  double norm = 0;
+  double inverse_norm = 0;
   parallel_for(2, threads_for(8 * to_double(n * n), engine.threads),
                [&](Index task, int /*worker*/) {
-                 Eigen::VectorXd x(n + (columns.centred ? 1 : 0));
-                 (task == 0 ? norms[0] : norms[1]) =
-                     task == 0 ? estimate_norm(x, 4, multiply) : estimate_norm(x, 4, divide);
+                 Eigen::VectorXd x(n + 1);
+                 if (task == 0) norm = estimate_norm(x, 4, multiply);
+                 if (task == 1) inverse_norm = estimate_norm(x, 4, divide);
                });
-  const double ratio = norms[0] * norms[1];
+  const double ratio = norm * inverse_norm;
   return is_finite(ratio) ? std::max(1.0, ratio * ratio) : infinity;
 }
 

@@ -14,11 +14,11 @@
 
 namespace plumbline::detail {
 
-/// The lower triangle of Q'Q, centred and with the rows of the ridge. `uncentred` gets the diagonal
-/// as it was summed, which is what its rounding errors are relative to.
+/// The lower triangle of Q'Q, centred and with the rows of the ridge. `norm` gets the lengths of
+/// the columns as they were summed, which is what their rounding errors are relative to.
 inline Eigen::MatrixXd preconditioned_gram(const Engine& engine, const Frame& frame,
                                            const Passes& passes, const Factor& factor,
-                                           Eigen::VectorXd& uncentred) {
+                                           Eigen::VectorXd& norm) {
   const Columns& columns = factor.columns;
   const Index n = factor.L.rows();
   Eigen::MatrixXd R = Eigen::MatrixXd::Zero(n, n);
@@ -27,7 +27,7 @@ inline Eigen::MatrixXd preconditioned_gram(const Engine& engine, const Frame& fr
   }
   Eigen::MatrixXd G = passes.preconditioned_sums(frame, factor, R);
 
-  if (columns.penalty.maxCoeff() > 0) {
+  if (largest_magnitude(columns.penalty) > 0) {
     PanelBuffer<double> divisor_memory;
     PanelBuffer<double> ridge_memory;
     const Panel<double> divisor = packed(engine.isa, strided(R), divisor_memory);
@@ -43,7 +43,7 @@ inline Eigen::MatrixXd preconditioned_gram(const Engine& engine, const Frame& fr
     add_gram(engine, strided(R), {}, nullptr, strided(G).block(0, 0, n, n));
   }
 
-  uncentred = G.diagonal().head(n);
+  norm = tabulate(n, [&](Index k) { return std::max(std::sqrt(G(k, k)), epsilon); });
   for (Index k = 0; columns.centred && k < n; ++k) {
     for (Index i = k; i < n; ++i) G(i, k) -= G(n, k) / G(n, n) * G(n, i);
   }
@@ -56,7 +56,6 @@ inline void improve_factor(const Engine& engine, const Sums& sums, const Passes&
   const Index n = factor.L.rows();
   Eigen::VectorXd norm;
   Eigen::MatrixXd G = preconditioned_gram(engine, sums.frame, passes, factor, norm);
-  norm = norm.cwiseSqrt().cwiseMax(epsilon);
 
   Eigen::MatrixXd M = Eigen::MatrixXd::Zero(n, n);
   const auto fill = [&](Eigen::MatrixXd& scaled) {
@@ -68,13 +67,12 @@ inline void improve_factor(const Engine& engine, const Sums& sums, const Passes&
   const double largest = std::max(1.0, largest_singular_value(engine.isa, strided(M)));
   const double rounding =
       gram_rounding<double>(sums.rows, n) + 2 * std::sqrt(to_double(n)) * epsilon;
-  const double error =
-      (shift + rounding * largest * largest) * std::max(1.0, norm.cwiseAbs2().maxCoeff());
+  const double longest = std::max(1.0, largest_magnitude(norm));
+  const double error = (shift + rounding * largest * largest) * longest * longest;
 
   for (Index k = 0; k < n; ++k) {
-    factor.L.col(k).head(k).setZero();
-    M.col(k).head(k).setZero();
-    M.col(k).array() *= norm.array();
+    std::fill_n(&factor.L(0, k), k, 0.0);
+    for (Index i = 0; i < n; ++i) M(i, k) = i < k ? 0 : M(i, k) * norm[i];
   }
   G.setZero(n, n);
   add_product(engine, strided(factor.L), strided(M).transposed(), 1, strided(G));

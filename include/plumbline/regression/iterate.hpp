@@ -70,9 +70,7 @@ class Iterate {
 
   /// The norm of the coefficients on columns of the given lengths.
   double norm(const Eigen::VectorXd& lengths) const {
-    Eigen::VectorXd scaled(lengths.size());
-    for (Index j = 0; j < scaled.size(); ++j) scaled[j] = (*this)[j] * lengths[j];
-    return safe_norm(scaled);
+    return safe_norm(tabulate(lengths.size(), [&](Index j) { return (*this)[j] * lengths[j]; }));
   }
 
   /// The relative error, from bounds on the errors that `move` could mend. The intercept is
@@ -98,7 +96,7 @@ class Iterate {
   }
 
   /// Rounds to double, in the caller's units.
-  void write_to(Solution& solution) const {
+  void write_to(LinearSolution& solution) const {
     const Index k = estimate_.output;
     const double y_scale = frame_->scale[n_ + 1 + k];
     for (Index j = 0; j < n_; ++j) {

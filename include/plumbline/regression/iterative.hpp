@@ -42,11 +42,11 @@ class IterativeSolver {
                 ? options.max_iterations
                 : std::clamp<Index>(20 * std::min(rows.counted(), rows.features()), 1000, 10000)) {}
 
-  Solution solve() {
+  LinearSolution solve() {
     const Stopwatch clock;
-    Solution solution{Eigen::MatrixXd(rows_->features(), rows_->outputs()),
-                      Eigen::VectorXd(rows_->outputs()),
-                      {}};
+    LinearSolution solution{Eigen::MatrixXd(rows_->features(), rows_->outputs()),
+                            Eigen::VectorXd(rows_->outputs()),
+                            {}};
     LeastSquaresReport& report = solution.report;
     probe();
     double reached = 0;
@@ -87,13 +87,14 @@ class IterativeSolver {
   void probe() {
     Eigen::VectorXd answer(columns_.size());
     fill_generic(answer);
-    answer.array() *= operator_.mask().array();
+    answer = answer.cwiseProduct(operator_.mask());
     Eigen::VectorXd image;
     operator_.multiply(answer, image);
     ConjugateGradients solver(image, operator_.mask());
     while (found_ == Found::nothing_yet && solver.steps() < limit_) {
       const bool is_spent = solver.has_shrunk(1e-13) || !step(solver);
-      if ((solver.x() - answer).norm() <= 1e-3) {
+      const auto error = [&](Index j) { return solver.x()[j] - answer[j]; };
+      if (safe_norm(tabulate(answer.size(), error)) <= 1e-3) {
         found_ = Found::independent;
       } else if (is_spent) {
         found_ = Found::dependent;
@@ -104,16 +105,16 @@ class IterativeSolver {
 
   /// The preconditioner that undoes the scaling of the columns.
   Eigen::VectorXd callers_units() const {
-    const Eigen::VectorXd unit =
-        columns_.norm.cwiseQuotient(moments_.frame.scale.head(columns_.size()))
-            .cwiseProduct(operator_.mask());
-    return (unit / unit.maxCoeff()).cwiseAbs2();
+    Eigen::VectorXd unit = operator_.mask();
+    for (Index j = 0; j < unit.size(); ++j) unit[j] *= columns_.norm[j] / moments_.frame.scale[j];
+    unit *= 1 / largest_magnitude(unit);
+    return unit.cwiseProduct(unit);
   }
 
   double distance(const Iterate& a, const Iterate& b) const {
-    Eigen::VectorXd difference(columns_.size());
-    for (Index j = 0; j < difference.size(); ++j) difference[j] = (a[j] - b[j]) * columns_.norm[j];
-    return difference.isZero(0) ? 0 : safe_norm(difference) / b.norm(columns_.norm);
+    const double apart = safe_norm(
+        tabulate(columns_.size(), [&](Index j) { return (a[j] - b[j]) * columns_.norm[j]; }));
+    return apart == 0 ? 0 : apart / b.norm(columns_.norm);
   }
 
   /// Rounds of conjugate gradients, each from the true gradient, until b is accurate, stalls or has
@@ -140,7 +141,7 @@ class IterativeSolver {
 
       // Past this reduction the recurrence drifts from the truth, or into the null space.
       const double floor = found_ == Found::dependent ? 1e-9 : 1e-14;
-      ConjugateGradients solver(gradient / size, preconditioner);
+      ConjugateGradients solver(1 / size * gradient, preconditioner);
       Iterate next = b;
       while (steps_ < limit && !solver.has_shrunk(floor) && step(solver)) {
         if (++steps_ % (1 + solver.steps() / 8) != 0) continue;
@@ -167,7 +168,7 @@ class IterativeSolver {
       if (report.rank < report.features) warn_of_rank(report);
     }
     if (report.rank == report.features) {
-      report.gram_condition = largest_ / smallest_ * condition_of_units(moments_.frame, columns_);
+      report.gram_condition = rough_gram_condition(moments_.frame, columns_, smallest_, largest_);
       warn_of_condition(report);
     }
     if (found_ == Found::dependent) {
@@ -201,12 +202,10 @@ class IterativeSolver {
   double largest_ = 1;
 };
 
-inline Solution solve_iteratively(const Engine& engine, const Rows& rows,
-                                  const LeastSquaresOptions& options) {
-  rows.reduction().check([&] {
-    check_memory(IterativeSolver::bytes(rows), options.memory_limit, "the iterative method",
-                 "raise the limit");
-  });
+inline LinearSolution solve_iteratively(const Engine& engine, const Rows& rows,
+                                        const LeastSquaresOptions& options) {
+  check_memory(IterativeSolver::bytes(rows), options.memory_limit, "the iterative method",
+               "raise the limit");
   return IterativeSolver(engine, rows, options).solve();
 }
 

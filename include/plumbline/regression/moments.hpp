@@ -67,7 +67,7 @@ inline Moments find_moments(const Engine& engine, const Rows& rows,
   });
   reduction.maximum(&found(0, 0), width);
   reduction.sum(&found(0, 1), 2 * width);
-  if (!all_finite(found.col(1))) rows.check_values();
+  if (!all_finite(found)) rows.check_values();
 
   const double total_weight = found(n, 2);
   Frame frame = Frame::identity(width, rows.weight_scale());
@@ -85,8 +85,9 @@ inline Moments find_moments(const Engine& engine, const Rows& rows,
   reduction.sum(&found(0, 3), 2 * width);
 
   // A full column summed the same weights in the same order as the ones, so none is left over.
-  const Eigen::VectorXd of_zeros = (total_weight - found.col(2).array()) * frame.shift.array();
-  return {frame, n, found.col(3) - of_zeros, found.col(4) + of_zeros.cwiseProduct(frame.shift)};
+  const auto of_zeros = [&](Index j) { return (total_weight - found(j, 2)) * frame.shift[j]; };
+  return {frame, n, tabulate(width, [&](Index j) { return found(j, 3) - of_zeros(j); }),
+          tabulate(width, [&](Index j) { return found(j, 4) + of_zeros(j) * frame.shift[j]; })};
 }
 
 }  // namespace plumbline::detail

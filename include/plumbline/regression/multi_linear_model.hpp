@@ -1,6 +1,7 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <algorithm>
 #include <utility>
 
 #include "plumbline/compute/product.hpp"
@@ -70,18 +71,21 @@ class MultiLinearModel {
   Eigen::MatrixXd predict_rows(const detail::MatrixView& X, int threads) const {
     detail::check_features(X.cols(), "X", features());
     detail::check_threads(threads);
-    Eigen::MatrixXd predictions = intercepts_.transpose().replicate(X.rows(), 1);
+    Eigen::MatrixXd predictions(X.rows(), outputs());
+    for (Index k = 0; k < outputs(); ++k)
+      std::fill_n(predictions.data() + k * X.rows(), X.rows(), intercepts_[k]);
     if (X.is_sparse()) {
       for (Index i = 0; i < X.rows(); ++i) {
-        X.for_each_in_row(
-            i, [&](Index j, double x) { predictions.row(i) += x * coefficients_.row(j); });
+        X.for_each_in_row(i, [&](Index j, double x) {
+          for (Index k = 0; k < outputs(); ++k) predictions(i, k) += x * coefficients_(j, k);
+        });
       }
     } else {
       detail::add_product({detail::default_isa(), threads}, X.dense(),
                           detail::strided(coefficients_).transposed(), 1,
                           detail::strided(predictions));
     }
-    if (!detail::all_finite(predictions.col(0))) detail::check_finite(X, "X");
+    if (!detail::all_finite(predictions)) detail::check_finite(X, "X");
     return predictions;
   }
 

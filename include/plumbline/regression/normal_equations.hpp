@@ -79,7 +79,7 @@ class NormalEquations {
     const detail::Engine engine{detail::default_isa(), options.threads};
     const detail::FactoredSums factored = detail::factor_running_sums(engine, state_.sums, options);
     const double factoring = clock.seconds();
-    detail::Solution solution = detail::solve_sums(engine, factored, options);
+    detail::LinearSolution solution = detail::solve_sums(engine, factored, options);
     if (state_.from_float) {
       detail::warn_of_float_dependence(engine.isa, factored.factor, solution.report);
     }

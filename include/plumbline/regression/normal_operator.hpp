@@ -27,8 +27,8 @@ class NormalOperator {
         scratch_(workers_) {
     for (Index j = 0; j < columns.size(); ++j) {
       inverse_norm_[j] = columns.varies(j) && !columns.is_flat(j) ? 1 / columns.norm[j] : 0;
+      if (rows.X().is_sparse()) mean_[j] += frame.shift[j];
     }
-    if (rows.X().is_sparse()) mean_ += frame.shift.head(columns.size());
   }
 
   /// The bytes that one thread needs.
@@ -38,17 +38,20 @@ class NormalOperator {
   }
 
   /// 1 for each column that takes part, and 0 for the others.
-  Eigen::VectorXd mask() const { return inverse_norm_.cwiseSign(); }
+  Eigen::VectorXd mask() const {
+    return tabulate(inverse_norm_.size(), [&](Index j) { return inverse_norm_[j] > 0 ? 1 : 0; });
+  }
 
   void multiply(const Eigen::VectorXd& v, Eigen::VectorXd& product) {
     const Index n = rows_->features();
     const Index p = columns_->size();
     const bool is_sparse = rows_->X().is_sparse();
+    const auto unread_scale = [&](Index j) { return is_sparse ? frame_->scale[j] : 1; };
     Eigen::VectorXd b = Eigen::VectorXd::Zero(n + 1);
-    b.head(p) = v.cwiseProduct(inverse_norm_);
-    product = b.head(p).cwiseProduct(columns_->penalty);
-    b[n] -= mean_.dot(b.head(p));
-    if (is_sparse) b.array() *= frame_->scale.head(n + 1).array();
+    for (Index j = 0; j < p; ++j) {
+      b[j] += v[j] * inverse_norm_[j] * unread_scale(j);
+      b[n] -= v[j] * inverse_norm_[j] * mean_[j];
+    }
 
     Eigen::VectorXd sums = Eigen::VectorXd::Zero(n + 1);
     const auto sum_slab = [&](Index slab, int worker) {
@@ -60,8 +63,10 @@ class NormalOperator {
                     [&](Index /*slab*/, int worker) { sums += scratch_[worker].sums; });
     rows_->reduction().sum(sums.data(), n + 1);
 
-    if (is_sparse) sums.array() *= frame_->scale.head(n + 1).array();
-    product = (product + sums.head(p) - sums[n] * mean_).cwiseProduct(inverse_norm_);
+    product = tabulate(p, [&](Index j) {
+      const double of_ridge = columns_->penalty[j] * v[j] * inverse_norm_[j];
+      return (sums[j] * unread_scale(j) - sums[n] * mean_[j] + of_ridge) * inverse_norm_[j];
+    });
   }
 
  private:
@@ -101,7 +106,10 @@ class NormalOperator {
       const Panel<double>& panel = own.rows.load(isa_, *rows_, frame_->map(), first, count);
       add_normal_product(isa_, panel, own.rows.weigh(*rows_, first), b, own.lane_sums.data());
     }
-    own.sums = own.lane_sums.colwise().sum();
+    for (Index j = 0; j < own.sums.size(); ++j) {
+      for (Index lane = 0; lane < own.lane_sums.rows(); ++lane)
+        own.sums[j] += own.lane_sums(lane, j);
+    }
   }
 
   Isa isa_;

@@ -25,7 +25,7 @@ inline bool float_may_pay(const Rows& rows, const Frame& frame,
 
   // The extreme eigenvalues for independent columns, whose entries are about a third of the scale.
   const double root = std::sqrt(n / m);
-  const double scale = frame.scale.head(rows.features()).minCoeff();
+  const double scale = *std::min_element(frame.scale.data(), &frame.scale[rows.features()]);
   const double ridge = options.ridge * frame.weight_scale * scale * scale / (m / 4);
   const double least = std::max(0.0, 1 - root) * std::max(0.0, 1 - root) + ridge;
   return gram_rounding<float>(rows.counted(), rows.width()) * (1 + root) * (1 + root) < 0.1 * least;
@@ -37,7 +37,7 @@ inline bool sample_is_ill_conditioned(const Engine& engine, const Rows& rows, co
   const Index count = 3 * rows.features() / 2;
   if (rows.counted() < 24 * count) return false;
   const Sums sums = sum_in_frame<float>(engine, rows, std::min(count, rows.size()), frame);
-  if (!all_finite(sums.products.diagonal()) || sums.weight() == 0) return false;
+  if (!sums.has_finite_squares() || sums.weight() == 0) return false;
   options.ridge *= to_double(count) / to_double(rows.counted());
   const Factor factor = factor_sums(engine, sums, options, false);
   return factor.smallest == 0 || factor.contraction() > 2;
@@ -99,13 +99,14 @@ inline std::optional<FactoredRows> factor_rows_in_float(const Engine& engine, co
   return result;
 }
 
-inline Solution solve_primal(const Engine& engine, const Rows& rows, bool from_float,
-                             const LeastSquaresOptions& options) {
+inline LinearSolution solve_primal(const Engine& engine, const Rows& rows, bool from_float,
+                                   const LeastSquaresOptions& options) {
   std::optional<FactoredRows> factored = factor_rows_in_float(engine, rows, options);
   if (!factored)
     factored = factor_rows(engine, rows, options, options.method == Method::pseudo_inverse);
   const RowPasses passes(engine, rows);
-  Solution solution = solve_with_factor(engine, factored->sums, factored->factor, &passes, options);
+  LinearSolution solution =
+      solve_with_factor(engine, factored->sums, factored->factor, &passes, options);
   solution.report.seconds.gram = factored->seconds.gram;
   solution.report.seconds.factor += factored->seconds.factor;
   if (from_float) warn_of_float_dependence(engine.isa, factored->factor, solution.report);

@@ -36,9 +36,7 @@ inline void demote_column(Isa isa, Index position, Factor& factor) {
 
 /// The scale of each independent column in the rank rule.
 inline Eigen::VectorXd shares(const Factor& factor) {
-  Eigen::VectorXd share(factor.rank);
-  for (Index k = 0; k < factor.rank; ++k) share[k] = factor.columns.share(factor.order[k]);
-  return share;
+  return tabulate(factor.rank, [&](Index k) { return factor.columns.share(factor.order[k]); });
 }
 
 /// A member of a dependency among the columns, each scaled by its share or else by 1, that holds to
@@ -50,9 +48,9 @@ inline Index find_dependent(Isa isa, const Factor& factor, double tolerance, boo
   const double smallest = smallest_singular_value(
       isa, factor.independent(), by_shares ? share.data() : nullptr, direction, tolerance);
   if (smallest > tolerance) return -1;
-  Index position = factor.rank - 1;
-  if (all_finite(direction)) direction.cwiseAbs().maxCoeff(&position);
-  return position;
+  const auto is_less = [](double a, double b) { return std::abs(a) < std::abs(b); };
+  return std::max_element(direction.data(), direction.data() + factor.rank, is_less) -
+         direction.data();
 }
 
 /// Whether the estimates at hand already rule out a dependency within `tolerance`.
@@ -76,15 +74,15 @@ inline void reveal_rank(const Engine& engine, double tolerance, bool by_shares, 
 /// Makes column d of Q a unit vector orthogonal to those before it. Columns in very different units
 /// can cancel almost wholly, so it repeats until nothing more cancels.
 inline void orthonormalise(Isa isa, Eigen::MatrixXd& Q, Index d) {
-  Eigen::VectorXd q = Q.col(d);
-  q /= safe_norm(q);
+  Eigen::VectorXd q = tabulate(Q.rows(), [&](Index i) { return Q(i, d); });
+  q *= 1 / safe_norm(q);
   for (int round = 0; round < 40; ++round) {
     project_out(isa, strided(Q).block(0, 0, Q.rows(), d), q.data());
     const double kept = safe_norm(q);
-    if (kept > 0) q /= kept;
+    if (kept > 0) q *= 1 / kept;
     if (kept > 0.5 || kept == 0) break;
   }
-  Q.col(d) = q;
+  std::copy_n(q.data(), q.size(), &Q(0, d));
 }
 
 /// Writes each dependent column as a combination of the independent ones. Members at the level of
@@ -97,14 +95,17 @@ inline void find_null_space(Isa isa, const Frame& frame, Factor& factor) {
   if (dependent == 0) return;
   const auto to_callers = [&](Index j) { return frame.scale[j] / columns.norm[j]; };
 
+  const Eigen::VectorXd share = shares(factor);
   factor.null_space.setZero(columns.size(), dependent);
   for (Index d = 0; d < dependent; ++d) {
     const Index own = factor.order[rank + d];
-    Eigen::VectorXd members = factor.L.row(rank + d).head(rank);
+    Eigen::VectorXd members = tabulate(rank, [&](Index k) { return factor.L(rank + d, k); });
     apply_lower(isa, Apply::transposed_inverse, factor.independent(), members.data());
 
-    const double size = std::sqrt(1 + members.squaredNorm());
-    const double of_data = 1 / columns.share(own) + members.cwiseQuotient(shares(factor)).norm();
+    const double size = std::sqrt(1 + members.dot(members));
+    const double of_data =
+        1 / columns.share(own) +
+        safe_norm(tabulate(rank, [&](Index k) { return members[k] / share[k]; }));
     const double noise = 16 * epsilon * of_data / factor.smallest + factor.relative_error * size +
                          factor.absolute_error * size / (factor.smallest * factor.smallest);
     factor.null_error = std::max(factor.null_error, noise / size);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "plumbline/compute/double_double.hpp"
-#include "plumbline/core/function_ref.hpp"
 
 namespace plumbline::detail {
 
@@ -18,9 +17,6 @@ class Reduction {
   virtual void sum(double* /*values*/, Index /*count*/) const {}
   virtual void sum(DoubleDouble* /*values*/, Index /*count*/) const {}
   virtual void maximum(double* /*values*/, Index /*count*/) const {}
-
-  /// Runs a check on the local input. If it throws anywhere, it throws everywhere.
-  virtual void check(FunctionRef<void()> local) const { local(); }
 };
 
 }  // namespace plumbline::detail

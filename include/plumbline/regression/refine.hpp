@@ -43,7 +43,8 @@ class Refinement {
   /// the size of this step, decides the error that it leaves.
   void start() {
     if (y_norm_ == 0) return;
-    const double size = step(sums_->products.row(y_).head(sums_->features + 1));
+    const double size =
+        step(tabulate(sums_->features + 1, [&](Index j) { return sums_->products(y_, j); }));
     const double smallest = factor_->smallest;
     const double slopes = b_.norm(factor_->columns.norm);
     const double of_factor = rho_ * (factor_->is_improved() ? size / smallest : slopes);
@@ -69,23 +70,22 @@ class Refinement {
   void minimise_norm() {
     const Eigen::MatrixXd& Z = factor_->null_space;
     const Eigen::VectorXd& norm = factor_->columns.norm;
-    const Eigen::VectorXd unit = norm.cwiseQuotient(sums_->frame.scale.head(norm.size()));
-    Eigen::VectorXd slopes(norm.size());
-    for (Index j = 0; j < norm.size(); ++j) slopes[j] = b_[j] * sums_->frame.scale[j];
-    if (slopes.isZero(0)) return;
+    const Eigen::VectorXd& scale = sums_->frame.scale;
+    const Index n = norm.size();
+    const Eigen::VectorXd unit = tabulate(n, [&](Index j) { return norm[j] / scale[j]; });
+    const Eigen::VectorXd slopes = tabulate(n, [&](Index j) { return b_[j] * scale[j]; });
+    if (largest_magnitude(slopes) == 0) return;
     Eigen::VectorXd least = slopes;
     project_out(isa_, strided(Z), least.data());
     project_out(isa_, strided(Z), least.data());
-    b_.move((least - slopes).cwiseProduct(unit), 0);
+    b_.move(tabulate(n, [&](Index j) { return (least[j] - slopes[j]) * unit[j]; }), 0);
 
     // To first order, an error dz in a null vector z moves the slopes by z (dz . b) + dz (z . b).
-    Eigen::VectorXd doubt(Z.cols());
-    Eigen::VectorXd exposed(Z.rows());
-    for (Index d = 0; d < Z.cols(); ++d) {
-      for (Index j = 0; j < Z.rows(); ++j) exposed[j] = Z(j, d) == 0 ? 0 : least[j] / unit[j];
-      const double length = safe_norm(Z.col(d).cwiseProduct(unit));
-      doubt[d] = length * safe_norm(exposed) * length;
-    }
+    const Eigen::VectorXd doubt = tabulate(Z.cols(), [&](Index d) {
+      const double length = safe_norm(tabulate(n, [&](Index j) { return Z(j, d) * unit[j]; }));
+      const auto exposed = [&](Index j) { return Z(j, d) == 0 ? 0 : least[j] / unit[j]; };
+      return length * safe_norm(tabulate(n, exposed)) * length;
+    });
     null_error_ = factor_->null_error * (1 + safe_norm(doubt) / b_.norm(norm));
     last_step_ = std::numeric_limits<double>::max();
     needs_mending_ = true;

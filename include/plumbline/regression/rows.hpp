@@ -2,10 +2,11 @@
 
 #include <Eigen/Core>
 #include <algorithm>
-#include <array>
+
 #include <cmath>
 
-#include "plumbline/compute/panel.hpp"
+#include "plumbline/compute/buffer.hpp"
+#include "plumbline/compute/norms.hpp"
 #include "plumbline/core/checks.hpp"
 #include "plumbline/core/view.hpp"
 #include "plumbline/regression/reduction.hpp"
@@ -20,15 +21,11 @@ class Rows {
   Rows(const MatrixView& X, const DenseView& Y, const Eigen::VectorXd* weights,
        const Reduction& reduction)
       : X_(X), Y_(Y), reduction_(&reduction) {
-    double counted = to_double(X.rows());
-    double heaviest = 0;
-    reduction.check([&] {
-      if (!reduction.is_distributed() || X.rows() > 0) check_not_empty(X, "X");
-      if (Y.cols() > 0) check_rows(Y.rows(), "y", X.rows());
-      if (weights == nullptr) return;
-      counted = to_double(check_each_weight(*weights, X.rows()));
-      if (X.rows() > 0) heaviest = weights->maxCoeff();
-    });
+    if (!reduction.is_distributed() || X.rows() > 0) check_not_empty(X, "X");
+    if (Y.cols() > 0) check_rows(Y.rows(), "y", X.rows());
+    double counted =
+        to_double(weights != nullptr ? check_each_weight(*weights, X.rows()) : X.rows());
+    double heaviest = weights != nullptr ? largest_magnitude(*weights) : 0;
     reduction.sum(&counted, 1);
     reduction.maximum(&heaviest, 1);
     counted_ = static_cast<Index>(counted);
@@ -37,8 +34,9 @@ class Rows {
     if (weights == nullptr) return;
 
     weight_scale_ = std::ldexp(1.0, -std::clamp(std::ilogb(heaviest), -1000, 1000));
-    weights_ = weight_scale_ * *weights;
-    roots_ = weights_.cwiseSqrt();
+    weights_ = *weights;
+    weights_ *= weight_scale_;
+    roots_ = square_roots(weights_);
   }
 
   Index size() const { return X_.rows(); }
@@ -75,10 +73,8 @@ class Rows {
 
   /// Names the first value that is not finite, in a row that counts.
   void check_values() const {
-    reduction_->check([&] {
-      check_finite(X_, "X", root_weights());
-      check_finite(Y_, "y", root_weights());
-    });
+    check_finite(X_, "X", root_weights());
+    check_finite(Y_, "y", root_weights());
   }
 
  private:

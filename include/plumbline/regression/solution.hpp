@@ -11,7 +11,7 @@
 namespace plumbline::detail {
 
 /// What every solver returns, in the caller's units: a column and an intercept for each output.
-struct Solution {
+struct LinearSolution {
   Eigen::MatrixXd coefficients;
   Eigen::VectorXd intercepts;
   LeastSquaresReport report;
@@ -23,12 +23,14 @@ using LeastSquaresFit =
     Fit<std::conditional_t<Outputs == 1, LinearModel, MultiLinearModel>, LeastSquaresReport>;
 
 template <int Outputs>
-LeastSquaresFit<Outputs> to_fit(Solution solution) {
+LeastSquaresFit<Outputs> to_fit(LinearSolution solution) {
   if (!all_finite(solution.coefficients) || !all_finite(solution.intercepts)) {
     reject("y is so large beside X that the coefficients overflow; rescale one of them");
   }
   if constexpr (Outputs == 1) {
-    return {LinearModel(Trusted{}, solution.coefficients, solution.intercepts[0]),
+    const Eigen::MatrixXd& B = solution.coefficients;
+    return {LinearModel(Trusted{}, tabulate(B.rows(), [&](Index j) { return B(j, 0); }),
+                        solution.intercepts[0]),
             std::move(solution.report)};
   } else {
     return {MultiLinearModel(std::move(solution.coefficients), std::move(solution.intercepts)),

@@ -77,7 +77,7 @@ inline FactoredSums factor_running_sums(const Engine& engine, const RunningSums&
 
 /// Refinement finds the solution of the sums, which is not quite that of the rows: errors E in X'X
 /// and e in X'y move it by (X'X)^-1 (e - E b).
-inline double error_left_by_sums(const FactoredSums& factored, const Solution& solution) {
+inline double error_left_by_sums(const FactoredSums& factored, const LinearSolution& solution) {
   const RunningSums& sums = factored.exact;
   const Factor& factor = factored.factor;
   const Index n = sums.features;
@@ -110,11 +110,11 @@ inline void warn_of_one_pass(const FactoredSums& factored, LeastSquaresReport& r
       "one pass in double cannot refine; for more digits, sum the rows with extended_precision");
 }
 
-inline Solution solve_sums(const Engine& engine, const FactoredSums& factored,
-                           const LeastSquaresOptions& options) {
+inline LinearSolution solve_sums(const Engine& engine, const FactoredSums& factored,
+                                 const LeastSquaresOptions& options) {
   const SumPasses passes(engine, factored.exact);
-  Solution solution = solve_with_factor(engine, factored.sums, factored.factor,
-                                        factored.is_extended ? &passes : nullptr, options);
+  LinearSolution solution = solve_with_factor(engine, factored.sums, factored.factor,
+                                              factored.is_extended ? &passes : nullptr, options);
   LeastSquaresReport& report = solution.report;
   if (factored.is_extended && factored.factor.rank > 0) {
     const double lost = error_left_by_sums(factored, solution);

@@ -36,6 +36,11 @@ struct Sums {
   Index outputs() const { return products.rows() - features - 1; }
   double weight() const { return products(features, features); }
 
+  /// False if a value that counts is NaN or infinite, or if a square has overflowed.
+  bool has_finite_squares() const {
+    return all_finite(tabulate(products.rows(), [&](Index j) { return squares(j); }));
+  }
+
   /// The weighted sum of column j.
   double total(Index j) const {
     return j < features ? products(features, j) : products(j, features);

@@ -62,7 +62,7 @@ Sums sum_rows(const Engine& engine, const Rows& rows, const LeastSquaresOptions&
   const bool centre = options.intercept == Intercept::free;
   const std::vector<Index> doubtful = misjudged_columns<T>(sums, centre);
   if (doubtful.empty()) return sums;
-  if (!all_finite(sums.products.diagonal())) rows.check_values();
+  if (!sums.has_finite_squares()) rows.check_values();
 
   Frame frame = sums.frame;
   survey(rows, Runs::all(rows.size()), doubtful, options, frame);

@@ -67,8 +67,8 @@ inline void survey(const Rows& rows, const Runs& runs, const std::vector<Index>&
 
   // Per column: the largest value, minus the smallest; then sums of w (z - middle), and of w.
   Eigen::MatrixXd found(count, 4);
-  found.leftCols<2>().setConstant(std::numeric_limits<double>::lowest());
-  found.rightCols<2>().setZero();
+  std::fill_n(&found(0, 0), 2 * count, std::numeric_limits<double>::lowest());
+  std::fill_n(&found(0, 2), 2 * count, 0.0);
   for_each_run(rows, runs, columns, [&](Index c, auto values, Index first) {
     double high = found(c, 0);
     double minus_low = found(c, 1);
