@@ -14,6 +14,7 @@
 
 #include "plumbline/core/errors.hpp"
 #include "plumbline/core/numbers.hpp"
+#include "plumbline/io/limits.hpp"
 #include "plumbline/io/word_reader.hpp"
 
 namespace plumbline {
@@ -35,19 +36,47 @@ struct LibsvmData {
 
 namespace detail {
 
-inline constexpr Index max_libsvm_features = 100'000'000;
-
 /// Lines of `label index:value index:value ...`, gathered as compressed rows.
 class LibsvmRows {
  public:
   using Sparse = Eigen::SparseMatrix<double, Eigen::RowMajor>;
 
+  explicit LibsvmRows(const LibsvmReadOptions& options)
+      : options_(checked(options)), cols_(options.features) {}
+
   LibsvmRows(std::istream& in, const std::string& source, const LibsvmReadOptions& options)
-      : options_(checked(options)), cols_(options.features) {
+      : LibsvmRows(options) {
     WordReader reader(in, source);
-    while (reader.next_line()) read_row(reader);
+    while (reader.next_line()) read_row(reader, 1, "the label");
     if (labels_.empty()) reject(source, " has no samples");
   }
+
+  /// A line of a model starts with several numbers, which all go to y.
+  void read_row(WordReader& reader, Index labels, const char* what) {
+    for (Index k = 0; k < labels; ++k) labels_.push_back(reader.real(reader.next_word(), what));
+    check_growth(reader);
+    Index previous = -1;
+    for (auto word = reader.next_word(); !word.empty(); word = reader.next_word()) {
+      const std::size_t colon = word.find(':');
+      if (colon == std::string_view::npos) {
+        reader.fail(quoted_word(word), " is not of the form index:value");
+      }
+      const Index index = reader.integer(word.substr(0, colon), "a feature index");
+      const double value = reader.real(word.substr(colon + 1), "a feature value");
+      check_index(reader, index, previous);
+      previous = index;
+
+      const Index column = index - options_.first_index;
+      cols_ = std::max(cols_, column + 1);
+      if (value == 0) continue;
+      columns_.push_back(static_cast<int>(column));
+      values_.push_back(value);
+      check_growth(reader);
+    }
+    starts_.push_back(static_cast<int>(values_.size()));
+  }
+
+  Index rows() const { return static_cast<Index>(starts_.size()) - 1; }
 
   LibsvmData<Sparse> sparse() const {
     LibsvmData<Sparse> data{Sparse(rows(), cols_), labels()};
@@ -73,8 +102,8 @@ class LibsvmRows {
 
  private:
   static const LibsvmReadOptions& checked(const LibsvmReadOptions& options) {
-    if (options.features < 0 || options.features > max_libsvm_features) {
-      reject("features is ", options.features, "; it must be from 0 to ", max_libsvm_features);
+    if (options.features < 0 || options.features > max_file_features) {
+      reject("features is ", options.features, "; it must be from 0 to ", max_file_features);
     }
     if (options.first_index != 0 && options.first_index != 1) {
       reject("first_index is ", options.first_index, "; it must be 0 or 1");
@@ -82,8 +111,9 @@ class LibsvmRows {
     return options;
   }
 
-  Index rows() const { return static_cast<Index>(labels_.size()); }
-  Eigen::VectorXd labels() const { return Eigen::VectorXd::Map(labels_.data(), rows()); }
+  Eigen::VectorXd labels() const {
+    return Eigen::VectorXd::Map(labels_.data(), static_cast<Index>(labels_.size()));
+  }
 
   /// 12 bytes an entry and a row, twice over: a vector as it grows, or the rows and the result.
   double bytes() const { return 24 * static_cast<double>(values_.size() + labels_.size()); }
@@ -96,30 +126,6 @@ class LibsvmRows {
     }
   }
 
-  void read_row(WordReader& reader) {
-    labels_.push_back(reader.real(reader.next_word(), "the label"));
-    check_growth(reader);
-    Index previous = -1;
-    for (auto word = reader.next_word(); !word.empty(); word = reader.next_word()) {
-      const std::size_t colon = word.find(':');
-      if (colon == std::string_view::npos) {
-        reader.fail(WordReader::quoted(word), " is not of the form index:value");
-      }
-      const Index index = reader.integer(word.substr(0, colon), "a feature index");
-      const double value = reader.real(word.substr(colon + 1), "a feature value");
-      check_index(reader, index, previous);
-      previous = index;
-
-      const Index column = index - options_.first_index;
-      cols_ = std::max(cols_, column + 1);
-      if (value == 0) continue;
-      columns_.push_back(static_cast<int>(column));
-      values_.push_back(value);
-      check_growth(reader);
-    }
-    starts_.push_back(static_cast<int>(values_.size()));
-  }
-
   void check_index(const WordReader& reader, Index index, Index previous) const {
     if (index < options_.first_index) {
       reader.fail("index ", index, " is below the first index, ", options_.first_index,
@@ -129,8 +135,8 @@ class LibsvmRows {
       reader.fail("index ", index, " follows index ", previous, "; indices must increase");
     }
     const Index column = index - options_.first_index;
-    if (column >= max_libsvm_features) {
-      reader.fail("index ", index, " is past the limit of ", max_libsvm_features, " features");
+    if (column >= max_file_features) {
+      reader.fail("index ", index, " is past the limit of ", max_file_features, " features");
     }
     if (options_.features > 0 && column >= options_.features) {
       reader.fail("index ", index, " is past features = ", options_.features);

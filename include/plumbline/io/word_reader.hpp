@@ -14,6 +14,17 @@
 
 namespace plumbline::detail {
 
+/// The start of a word, safe to print: bytes outside printable ASCII appear as \xNN.
+inline std::string quoted_word(std::string_view word) {
+  constexpr std::size_t shown = 40;
+  std::string result = "'";
+  for (const char c : word.substr(0, shown)) {
+    const int byte = static_cast<unsigned char>(c);
+    result += byte >= ' ' && byte <= '~' ? text(c) : text("\\x", std::hex, byte / 16, byte % 16);
+  }
+  return result + (word.size() > shown ? "...'" : "'");
+}
+
 /// Splits text into lines of words, in constant memory and whatever the locale. Lines end in LF,
 /// CRLF or CR, `#` starts a comment, and a UTF-8 byte-order mark is passed over.
 class WordReader {
@@ -41,13 +52,18 @@ class WordReader {
     return true;
   }
 
+  /// Whether the input has ended. After a line's last word, that means it has no line end.
+  bool at_end() { return peek() == end; }
+
+  const std::string& source() const { return source_; }
+
   /// Empty at the end of the line, and valid until the next call.
   std::string_view next_word() {
     skip_space();
     word_.clear();
     for (int c = peek(); !ends_line(c) && !is_space(c) && c != '#'; c = peek()) {
       if (word_.size() == max_word)
-        fail(quoted(word_), " is longer than ", max_word, " characters");
+        fail(quoted_word(word_), " is longer than ", max_word, " characters");
       word_.push_back(take());
     }
     return word_;
@@ -56,7 +72,7 @@ class WordReader {
   /// `what` names the word's role in messages.
   double real(std::string_view word, const char* what) const {
     const auto value = parse<double>(word, what, "a number");
-    if (!is_finite(value)) fail(what, " is ", quoted(word), "; it must be finite");
+    if (!is_finite(value)) fail(what, " is ", quoted_word(word), "; it must be finite");
     return value;
   }
 
@@ -67,17 +83,6 @@ class WordReader {
   template <class... Parts>
   [[noreturn]] void fail(const Parts&... cause) const {
     reject(source_, ", line ", line_, ": ", cause...);
-  }
-
-  /// The start of a word, safe to print: bytes outside printable ASCII appear as \xNN.
-  static std::string quoted(std::string_view word) {
-    constexpr std::size_t shown = 40;
-    std::string result = "'";
-    for (const char c : word.substr(0, shown)) {
-      const int byte = static_cast<unsigned char>(c);
-      result += byte >= ' ' && byte <= '~' ? text(c) : text("\\x", std::hex, byte / 16, byte % 16);
-    }
-    return result + (word.size() > shown ? "...'" : "'");
   }
 
  private:
@@ -118,10 +123,10 @@ class WordReader {
     const auto [stop, error] = std::from_chars(word.data() + (plus ? 1 : 0), last, value);
     if (error == std::errc::invalid_argument || stop != last) {
       const bool comma = word.find(',') != std::string_view::npos;
-      fail(what, " is ", quoted(word), "; it must be ", kind,
+      fail(what, " is ", quoted_word(word), "; it must be ", kind,
            comma ? ", with no comma: the decimal mark is a point, and spaces separate fields" : "");
     }
-    if (error != std::errc()) fail(what, " is ", quoted(word), ", which is out of range");
+    if (error != std::errc()) fail(what, " is ", quoted_word(word), ", which is out of range");
     return value;
   }
 

@@ -1,0 +1,127 @@
+#pragma once
+
+#include <clocale>
+#include <cstddef>
+#include <cstring>
+#include <istream>
+#include <nlohmann/json.hpp>
+#include <streambuf>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "plumbline/core/errors.hpp"
+#include "plumbline/io/word_reader.hpp"
+
+// From text to a JSON value, within limits. nlohmann::json::parse has none, and lets the second of
+// two members with one name overwrite the first.
+
+namespace plumbline::detail {
+
+using Json = nlohmann::json;
+
+inline constexpr std::size_t max_json_depth = 64;
+
+inline void check_json_depth(std::size_t depth) {
+  if (depth > max_json_depth) {
+    reject("arrays and objects are nested more than ", max_json_depth, " deep");
+  }
+}
+
+/// Feeds nlohmann's parser and receives its events, charging both to one budget of memory.
+class JsonParser : private std::streambuf {
+ public:
+  JsonParser(std::istream& in, std::size_t memory_limit) : in_(in), memory_limit_(memory_limit) {}
+
+  Json parse() {
+    // The lexer swaps the point for one byte of the C locale's own, and then calls strtod.
+    if (std::strlen(std::localeconv()->decimal_point) != 1) {
+      reject("nlohmann/json misreads numbers in this locale; set LC_NUMERIC to C");
+    }
+    if (sgetc() == traits_type::eof()) reject("it is empty");
+    if (sgetc() >= 0xFE) reject("the text is UTF-16; save it as UTF-8");
+    std::istream metered(this);
+    Json::sax_parse(metered, this);
+    return std::move(root_);
+  }
+
+  bool null() { return add(nullptr); }
+  bool boolean(bool value) { return add(value); }
+  bool number_integer(Json::number_integer_t value) { return add(value); }
+  bool number_unsigned(Json::number_unsigned_t value) { return add(value); }
+  bool number_float(double value, const std::string& /*digits*/) { return add(value); }
+  bool string(std::string& value) { return charge(node_bytes) && add(std::move(value)); }
+  static bool binary(Json::binary_t& /*value*/) { return false; }  // Text has none.
+
+  bool start_object(std::size_t /*size*/) { return open(Json::object()); }
+  bool start_array(std::size_t /*size*/) { return open(Json::array()); }
+  bool end_object() { return close(); }
+  bool end_array() { return close(); }
+
+  bool key(std::string& name) {
+    if (open_.back()->contains(name)) reject("the member ", quoted_word(name), " appears twice");
+    member_ = &(*open_.back())[name];
+    return charge(node_bytes);
+  }
+
+  bool parse_error(std::size_t /*place*/, const std::string& token, const Json::exception& error) {
+    if (has_ended_ && !open_.empty()) reject("it is cut short, after ", length_, " bytes");
+    // "[json.exception.id] cause; last read: 'token'", and the token may be anything.
+    std::string cause = std::strchr(error.what(), ' ') + 1;
+    if (const std::size_t at = cause.rfind('\'' + token + '\''); at != std::string::npos) {
+      cause.replace(at, token.size() + 2, quoted_word(token));
+    }
+    reject("it is not valid JSON: ", cause);
+  }
+
+ private:
+  /// A block of the heap: a string, an array, an object or one of its members.
+  static constexpr std::size_t node_bytes = 96;
+
+  int_type underflow() override {
+    in_.read(buffer_.data(), static_cast<std::streamsize>(buffer_.size()));
+    if (in_.bad()) reject("it cannot be read");
+    const auto count = static_cast<std::size_t>(in_.gcount());
+    length_ += count;
+    has_ended_ = count == 0;
+    charge(2 * count);  // The lexer keeps two copies of a token, which may be the whole text.
+    setg(buffer_.data(), buffer_.data(), buffer_.data() + count);
+    return has_ended_ ? traits_type::eof() : traits_type::to_int_type(buffer_[0]);
+  }
+
+  bool charge(std::size_t bytes) {
+    bytes_ += static_cast<double>(bytes);
+    check_memory(bytes_, memory_limit_, "the JSON read so far", "raise the limit");
+    return true;
+  }
+
+  bool add(Json value) {
+    if (!open_.empty() && open_.back()->is_array()) member_ = &open_.back()->emplace_back();
+    *member_ = std::move(value);
+    return charge(2 * sizeof(Json));  // An array grows by doubling.
+  }
+
+  bool open(Json container) {
+    add(std::move(container));
+    open_.push_back(member_);
+    check_json_depth(open_.size());
+    return charge(node_bytes);
+  }
+
+  bool close() {
+    open_.pop_back();
+    return true;
+  }
+
+  std::istream& in_;
+  std::size_t memory_limit_;
+  std::vector<char> buffer_ = std::vector<char>(1U << 14U);
+  std::size_t length_ = 0;
+  bool has_ended_ = false;
+  double bytes_ = 0;
+  Json root_;
+  Json* member_ = &root_;    ///< Where the latest value went, or where that of a key will go.
+  std::vector<Json*> open_;  ///< The containers not yet closed, outermost first.
+};
+
+}  // namespace plumbline::detail
