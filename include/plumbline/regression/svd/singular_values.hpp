@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "plumbline/compute/level1.hpp"
+#include "plumbline/compute/sturm.hpp"
 #include "plumbline/core/numbers.hpp"
 #include "plumbline/core/parallel.hpp"
 #include "plumbline/regression/svd/householder.hpp"
@@ -16,29 +17,27 @@
 namespace plumbline::detail {
 
 /// The `count` largest singular values of a bidiagonal, by bisection. With their negatives they are
-/// the eigenvalues of the tridiagonal T that has `chain` beside a zero diagonal, and as many of
-/// those exceed x as the LDL' factorisation of T - x I has positive pivots.
-inline Eigen::VectorXd bidiagonal_values(const Eigen::VectorXd& chain, Index count) {
+/// the eigenvalues of the tridiagonal that has `chain` beside a zero diagonal.
+inline Eigen::VectorXd bidiagonal_values(const Eigen::VectorXd& chain, Index count,
+                                         const Engine& engine) {
   const double bound = 2 * chain.cwiseAbs().maxCoeff();
   if (bound == 0) return Eigen::VectorXd::Zero(count);
   const Eigen::VectorXd squares = (chain / bound).cwiseAbs2();
 
-  Eigen::VectorXd values = Eigen::VectorXd::Constant(count, 0.5);
-  Eigen::VectorXd pivots(count);
-  Eigen::VectorXd above(count);
-  for (int bit = 2; bit <= 64; ++bit) {
-    pivots = -values;
-    above.setZero();
-    for (const double square : squares) {
-      for (Index k = 0; k < count; ++k) {
-        pivots[k] = -values[k] - square / (std::abs(pivots[k]) < 1e-100 ? -1e-100 : pivots[k]);
-        above[k] += pivots[k] >= 1e-100 ? 1 : 0;
-      }
+  Eigen::VectorXd values = Eigen::VectorXd::Constant(round_up(count, sturm_points), 0.5);
+  Eigen::VectorXd above(values.size());
+  const int threads = threads_for(200 * to_double(count * chain.size()), engine.threads);
+  parallel_for(values.size() / sturm_points, threads, [&](Index task, int /*worker*/) {
+    const Index first = task * sturm_points;
+    for (int bit = 2; bit <= 64; ++bit) {
+      count_eigenvalues_above(engine.isa, squares.data(), squares.size(), &values[first],
+                              &above[first]);
+      const double step = std::ldexp(1.0, -bit);
+      for (Index k = first; k < first + sturm_points; ++k)
+        values[k] += above[k] > to_double(k) ? step : -step;
     }
-    for (Index k = 0; k < count; ++k)
-      values[k] += std::ldexp(above[k] > to_double(k) ? 1 : -1, -bit);
-  }
-  return bound * values;
+  });
+  return bound * values.head(count);
 }
 
 /// Householder reduction of a tall matrix, in one sweep over memory a step: each column takes the
@@ -84,7 +83,7 @@ inline Eigen::VectorXd bidiagonalize(Eigen::MatrixXd A, const Engine& engine) {
 inline Eigen::VectorXd singular_values(const Eigen::MatrixXd& A, const Engine& engine) {
   const bool tall = A.rows() >= A.cols();
   return bidiagonal_values(bidiagonalize(tall ? A : Eigen::MatrixXd(A.transpose()), engine),
-                           std::min(A.rows(), A.cols()));
+                           std::min(A.rows(), A.cols()), engine);
 }
 
 /// The largest singular value alone, in O(n^2) a step, by Lanczos bidiagonalisation: the value of
@@ -110,7 +109,8 @@ inline double spectral_norm(const Eigen::MatrixXd& A, Isa isa) {
     for (Index j = 0; j < v.size(); ++j) v[j] += dot(isa, &A(0, j), u.data(), u.size());
     u *= -append_norm(v);
     if (step % 8 != 0) continue;
-    const double before = std::exchange(value, bidiagonal_values(chain.head(length), 1)[0]);
+    const double before =
+        std::exchange(value, bidiagonal_values(chain.head(length), 1, {isa, 1})[0]);
     if (value - before <= 1e-13 * value) break;
   }
   return value;
