@@ -130,7 +130,8 @@ inline void assess(const DualProblem& problem, double tolerance, Candidate& cand
   const double vanishing =
       32 * epsilon * problem.total * problem.diagonal.lpNorm<Eigen::Infinity>();
   const bool vanishes = problem.formulation == Formulation::one_class &&
-                        std::abs(bias) <= vanishing && margins.residual <= vanishing;
+                        std::abs(bias) <= vanishing && margins.residual <= vanishing &&
+                        dual_norm <= 4 * vanishing * problem.total;
   const double gap = certificate.primal - certificate.dual;
   const double terms = std::abs(primal_norm) + std::abs(problem.total * bias) + margins.loss;
   const bool is_closed = vanishes || std::abs(gap) <= 8 * epsilon * terms;
