@@ -142,7 +142,10 @@ inline void assess(const DualProblem& problem, double tolerance, Candidate& cand
   certificate.kkt_residual = vanishes ? 0 : margins.residual / unit;
   if (!certificate.has_gap) certificate.relative_gap = std::numeric_limits<double>::quiet_NaN();
 
-  const bool gap_holds = is_closed || std::abs(gap) + margins.doubt <= tolerance * size;
+  // Margins that round to exactly 1 close the gap, but a huge C charges for their rounding.
+  const bool is_sure =
+      problem.formulation != Formulation::classification || margins.doubt <= tolerance * size;
+  const bool gap_holds = is_closed ? is_sure : std::abs(gap) + margins.doubt <= tolerance * size;
   const bool residual_holds = vanishes || margins.residual + noise <= tolerance * unit;
   candidate.noise = noise;
   candidate.proven = is_finite(gap) && is_finite(noise) && certificate.feasible && residual_holds &&
