@@ -18,27 +18,20 @@ namespace plumbline::detail {
 enum class Part { all, lower };
 
 /// C(i, j) += sign * the entries of the tile that lie inside C.
-template <class T, class Set, int Vectors>
-PLUMBLINE_INLINE void add_tile(const Tile<T, Set, Vectors>& tile, double sign,
+template <class T, class Set>
+PLUMBLINE_INLINE void add_tile(const StoredTile<T, Set>& tile, double sign,
                                const Strided<double>& C, Index i, Index j) {
   using V = Vec<double, Set>;
-  constexpr int height = Tile<T, Set, Vectors>::rows;
-  Array<Array<T, height>, Set::tile_cols> sums;
-  PLUMBLINE_UNROLL
-  for (int c = 0; c < Set::tile_cols; ++c) {
-    PLUMBLINE_UNROLL
-    for (int v = 0; v < Vectors; ++v) tile.sums[c][v].store(sums[c] + v * Vec<T, Set>::lanes);
-  }
-  const Index rows = std::min<Index>(height, C.rows - i);
+  const Index rows = std::min(tile.height, C.rows - i);
   const Index cols = std::min<Index>(Set::tile_cols, C.cols - j);
   for (Index c = 0; c < cols; ++c) {
     double* const to = C.data + (j + c) * C.col_stride + i;
     Index r = 0;
     for (; r + V::lanes <= rows; r += V::lanes) {
       prefetch(to, r + Set::tile_cols * C.col_stride);
-      multiply_add(V::all(sign), V::load(sums[c] + r), V::load(to + r)).store(to + r);
+      multiply_add(V::all(sign), V::load(tile.sums[c] + r), V::load(to + r)).store(to + r);
     }
-    for (; r < rows; ++r) to[r] += sign * static_cast<double>(sums[c][r]);
+    for (; r < rows; ++r) to[r] += sign * static_cast<double>(tile.sums[c][r]);
   }
 }
 
@@ -51,9 +44,11 @@ void add_block(Isa isa, const Panel<T>& A, const Panel<T>& B, double sign, const
     using Set = decltype(set);
     for (Index j = 0; j < B.items; j += Set::tile_cols) {
       const Index first = part == Part::lower ? j - j % Vec<T, Set>::lanes : 0;
-      for_each_tile_down(set, A, first, B, j, [&](Index i, const auto& tile) PLUMBLINE_INLINED {
+      StoredTile<T, Set> tile;
+      for (Index i = first; i < A.items; i += tile.height) {
+        tile.multiply(A, i, B, j);
         add_tile(tile, sign, C, i, j);
-      });
+      }
     }
   });
 }

@@ -33,31 +33,21 @@ inline void apply_lower(Isa isa, Apply what, const Strided<const double>& L, dou
 }
 
 /// Finishes steps j .. j + tile width of the rows from i, given their products with earlier steps.
-template <class Set, int Vectors>
-PLUMBLINE_INLINE void substitute(const Tile<double, Set, Vectors>& earlier, const Panel<double>& L,
+template <class Set>
+PLUMBLINE_INLINE void substitute(const StoredTile<double, Set>& earlier, const Panel<double>& L,
                                  const Panel<double>& rows, Index i, Index j) {
   using V = Vec<double, Set>;
   constexpr Set set{};
   const Index cols = std::min<Index>(Set::tile_cols, rows.depth - j);
-  Array<Array<V, Vectors>, Set::tile_cols> x;
-  PLUMBLINE_UNROLL
-  for (int c = 0; c < Set::tile_cols; ++c) {
-    PLUMBLINE_UNROLL
-    for (int v = 0; v < Vectors; ++v) x[c][v] = earlier.sums[c][v];
-  }
   for (Index c = 0; c < cols; ++c) {
     const double inverse = 1 / *L.at(set, j + c, j + c);
-    Array<V, Vectors> solved;
-    PLUMBLINE_UNROLL
-    for (int v = 0; v < Vectors; ++v) {
-      double* const entry = rows.at(set, i + v * V::lanes, j + c);
-      solved[v] = inverse * (V::load(entry) - x[c][v]);
-      solved[v].store(entry);
-    }
-    for (Index later = c + 1; later < cols; ++later) {
-      const V factor = V::all(*L.at(set, j + later, j + c));
-      PLUMBLINE_UNROLL
-      for (int v = 0; v < Vectors; ++v) x[later][v] = multiply_add(factor, solved[v], x[later][v]);
+    const double* const row_of_L = L.at(set, j + c, j);
+    for (Index r = 0; r < earlier.height; r += V::lanes) {
+      double* const x = rows.at(set, i + r, j);
+      V sum = V::load(earlier.sums[c] + r);
+      for (Index k = 0; k < c * V::lanes; k += V::lanes)
+        sum = multiply_add(V::all(row_of_L[k]), V::load(x + k), sum);
+      (inverse * (V::load(x + c * V::lanes) - sum)).store(x + c * V::lanes);
     }
   }
 }
@@ -65,10 +55,12 @@ PLUMBLINE_INLINE void substitute(const Tile<double, Set, Vectors>& earlier, cons
 /// Replaces each item x of `rows` by L^-1 x, on one thread. `L` holds the packed rows of L.
 inline void solve_packed(Isa isa, const Panel<double>& L, const Panel<double>& rows) {
   dispatch(isa, [&](auto set) PLUMBLINE_INLINED {
+    StoredTile<double, decltype(set)> tile;
     for (Index j = 0; j < rows.depth; j += decltype(set)::tile_cols) {
-      for_each_tile_down(set, rows.middle_depth(0, j), 0, L, j,
-                         [&](Index i, const auto& tile)
-                             PLUMBLINE_INLINED { substitute(tile, L, rows, i, j); });
+      for (Index i = 0; i < rows.items; i += tile.height) {
+        tile.multiply(rows.middle_depth(0, j), i, L, j);
+        substitute(tile, L, rows, i, j);
+      }
     }
   });
 }
