@@ -167,6 +167,11 @@ TEST_CASE("inference says when its assumptions fail") {
   CHECK(pl::detail::is_nan(pl::infer(data.X, Eigen::VectorXd::Constant(60, 0.1)).r_squared));
   CHECK(pl::detail::is_nan(pl::infer(Eigen::VectorXd::Ones(60), data.y).f_statistic));
 
+  const auto empty =
+      pl::infer(Eigen::VectorXd::Zero(60), data.y,
+                {.intercept = pl::Intercept::none, .covariance = pl::Covariance::hc3});
+  CHECK_THAT(warnings(empty), ContainsSubstring("do not determine x0"));
+
   const auto two = pl::infer(
       data.X, data.y,
       {.covariance = pl::Covariance::clustered, .clusters = Eigen::VectorXi::LinSpaced(60, 0, 1)});

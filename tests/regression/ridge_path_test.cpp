@@ -104,6 +104,9 @@ TEST_CASE("the default penalties bracket the best one, and standardising removes
   const Eigen::VectorXd y = X * random.vector(25) + 3 * random.vector(40);
   const auto fit = pl::fit_ridge_path(X, y, {.standardize = true});
   CHECK(fit.report.warnings.empty());
+  for (const double unit : {1e-200, 1e200}) {
+    CHECK(pl::fit_ridge_path(X, unit * y, {.standardize = true}).report.best == fit.report.best);
+  }
   CHECK(fit.report.steps.front().degrees_of_freedom > 24.9);
   CHECK(fit.report.steps.back().degrees_of_freedom < 0.25);
 

@@ -99,7 +99,7 @@ inline Eigen::VectorXd leverage_complements(Isa isa, const Basis& basis) {
   const Eigen::MatrixXd& Q = basis.Q;
   const bool interpolates = Q.cols() >= basis.design.rows;
   const double rounding = 16 * epsilon * std::sqrt(1 + basis.design.inflation.sum());
-  const Eigen::VectorXd leverage = Q.rowwise().squaredNorm();
+  const Eigen::VectorXd leverage = row_squares(Q);
   Eigen::VectorXd complements = 1 - leverage.array();
   for (Index i = 0; i < Q.rows(); ++i) {
     if (leverage[i] < 0.999) continue;

@@ -39,7 +39,7 @@ class Design : public DesignFactor {
     triangle = Eigen::MatrixXd::Identity(parameters(), parameters());
     triangle.bottomRightCorner(rank(), rank()) = L.topRows(rank());
     const Eigen::MatrixXd inverse = transposed_inverse(engine, independent());
-    inflation = inverse.rowwise().squaredNorm();
+    inflation = row_squares(inverse);
 
     relations.resize(rank(), features() - rank());
     slack_.resize(relations.cols());
@@ -90,7 +90,9 @@ class Design : public DesignFactor {
   }
 
   /// Whether the data determine the coefficient of the k-th column in `order`.
-  bool is_identified(Index k) const { return k < rank() && (relations.row(k).array() == 0).all(); }
+  bool is_identified(Index k) const {
+    return rank() == features() || (k < rank() && (relations.row(k).array() == 0).all());
+  }
 
   /// The lower triangular factor of the ones, if any, followed by the independent columns.
   Eigen::MatrixXd triangle;
@@ -111,7 +113,8 @@ class Design : public DesignFactor {
   /// in the caller's units, a column of tiny values would magnify the rounding past the true
   /// members.
   void relate(Index d) {
-    const Eigen::VectorXd column = L.row(rank() + d);
+    Eigen::VectorXd column(rank());
+    for (Index k = 0; k < rank(); ++k) column[k] = L(rank() + d, k);
     Eigen::VectorXd multipliers = column;
     apply_lower(isa_, Apply::transposed_inverse, independent(), multipliers.data());
     const double size = 1 + multipliers.norm();

@@ -110,7 +110,9 @@ inline Design wide_design(const Engine& engine, const Rows& rows,
   const ThinQr qr = row_stable_qr(std::move(A), engine, rank_tolerance(n));
   design.order = qr.order;
   design.L.resize(n, qr.T.rows());
-  for (Index k = 0; k < n; ++k) design.L.row(k) = qr.T.col(qr.order[k]) / lengths[qr.order[k]];
+  for (Index c = 0; c < design.L.cols(); ++c) {
+    for (Index k = 0; k < n; ++k) design.L(k, c) = qr.T(c, qr.order[k]) / lengths[qr.order[k]];
+  }
   return {engine, std::move(design)};
 }
 

@@ -53,6 +53,13 @@ inline Eigen::MatrixXd transposed_inverse(const Engine& engine, const Strided<co
   return inverse;
 }
 
+/// The squared length of each row.
+inline Eigen::VectorXd row_squares(const Eigen::MatrixXd& A) {
+  Eigen::VectorXd sums = Eigen::VectorXd::Zero(A.rows());
+  for (Index j = 0; j < A.cols(); ++j) sums += A.col(j).cwiseAbs2();
+  return sums;
+}
+
 /// A x.
 inline Eigen::VectorXd combine_columns(Isa isa, const Eigen::MatrixXd& A,
                                        const Eigen::VectorXd& x) {

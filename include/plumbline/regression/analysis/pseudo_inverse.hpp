@@ -22,6 +22,7 @@ inline Eigen::MatrixXd pseudo_inverse_of(const Rows& rows, const PseudoInverseOp
   const Engine engine{default_isa(), options.threads};
   const Basis basis = orthonormal_basis(engine, rows, uncentred);
   const Design& design = basis.design;
+  if (design.rank() == 0) return Eigen::MatrixXd::Zero(rows.features(), rows.size());
 
   Eigen::MatrixXd map = slope_map(engine, design);
   for (Index j = 0; j < map.rows(); ++j) map.row(j) *= basis.roots[0] / design.deviations[j];

@@ -77,7 +77,7 @@ class LeaveOneOut {
   }
 
   /// `root` is the square root of the ridge, for weights that sum to 1.
-  double error(double root) const {
+  double rms_error(double root) const {
     const Eigen::VectorXd& s = problem_.svd.values;
     // f = level * shape. The level drops out for a row that least squares passes through.
     const double least = s.size() > 0 ? std::hypot(s[s.size() - 1], root) : 1;
@@ -94,7 +94,7 @@ class LeaveOneOut {
                                           : (problem_.y.residuals[i] + level * residuals[i]) /
                                                 (complements_[i] + level * complements[i]);
     }
-    return residuals.squaredNorm();
+    return safe_norm(residuals);
   }
 
  private:
@@ -120,6 +120,7 @@ inline std::vector<double> default_ridges(const Eigen::VectorXd& values, double 
   return ridges;
 }
 
+/// Its `loo_error` is yet to be squared, which may overflow or vanish.
 inline RidgeStep ridge_step(const SpectralProblem& problem, const LeaveOneOut& leave_one_out,
                             double ridge) {
   const Design& design = problem.basis.design;
@@ -131,7 +132,7 @@ inline RidgeStep ridge_step(const SpectralProblem& problem, const LeaveOneOut& l
 
   const double largest = std::hypot(s.size() > 0 ? s[0] : 0, root);
   const double smallest = std::hypot(s.size() == design.features() ? s[s.size() - 1] : 0, root);
-  return {ridge, problem.model(gains), leave_one_out.error(root),
+  return {ridge, problem.model(gains), leave_one_out.rms_error(root),
           smallest > 0 ? std::pow(largest / smallest, 2) : infinity, gains.dot(s)};
 }
 
@@ -162,6 +163,7 @@ inline RidgePath centred_ridge_path(const Rows& rows, const RidgePathOptions& op
     path.steps.push_back(ridge_step(problem, leave_one_out, ridge));
   }
   choose_best_step(path);
+  for (RidgeStep& step : path.steps) step.loo_error *= step.loo_error;
   return path;
 }
 

@@ -59,7 +59,7 @@ inline void make_robust(const Engine& engine, const Eigen::MatrixXd& Q, const Ro
 
 /// Leverage, Cook's distance and the Durbin-Watson statistic. Copies of a row count as adjacent.
 inline void describe_rows(const Eigen::MatrixXd& Q, const RowStatistics& rows, Inference& result) {
-  result.leverage = Q.rowwise().squaredNorm();
+  result.leverage = row_squares(Q);
   result.cooks_distance.setZero(Q.rows());
   double steps = 0;
   double previous = 0;

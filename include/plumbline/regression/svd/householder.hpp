@@ -99,7 +99,7 @@ inline ThinQr row_stable_qr(Eigen::MatrixXd A, const Engine& engine, double tole
   const Index rank = k;
   ThinQr qr{Eigen::MatrixXd::Identity(m, rank), Eigen::MatrixXd::Zero(rank, n), order};
   for (Index j = 0; j < n; ++j) {
-    std::copy_n(&A(0, j), std::min(j, rank), qr.T.col(order[j]).data());
+    for (Index i = 0; i < std::min(j, rank); ++i) qr.T(i, order[j]) = A(i, j);
     if (j < rank) qr.T(j, order[j]) = beta[j];
   }
   for_each_column(qr.Q, 0, engine.threads, [&](Index j) {
