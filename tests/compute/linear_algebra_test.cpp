@@ -49,7 +49,8 @@ TEST_CASE("the Gram matrix equals a plain loop for every layout, type and awkwar
                              {1031, 33},
                              {900, 49},
                              {33, 257},
-                             {530, 301}}) {
+                             {530, 301},
+                             {2100, 257}}) {
     CAPTURE(to_string(isa), m, n);
     const Eigen::MatrixXf single = random.matrix(m, n).cast<float>();
     const Eigen::MatrixXf single_rows = single.transpose();

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <limits>
-#include <vector>
 
 #include "plumbline/compute/product.hpp"
 #include "plumbline/compute/slabs.hpp"
@@ -23,40 +22,44 @@ struct GramSource {
   FunctionRef<void(Index, const Panel<T>&, int)> fill;
 };
 
-/// A square matrix to add products to: zero in and near its lower triangle. The far corner is left
-/// untouched, which for a large matrix spares half of its pages.
+/// Zeros the lower triangle of G and the band above it that products may change. The far corner is
+/// left untouched, which for a large matrix spares half of its pages.
+inline void clear_lower(int threads, const Strided<double>& G) {
+  parallel_for_runs(G.cols, 64, threads_for(to_double(G.rows * G.cols), threads), [&](Index j) {
+    std::fill(&G(std::max<Index>(0, j - panel_depth), j), &G(0, j) + G.rows, 0.0);
+  });
+}
+
+/// A square matrix to add products to.
 inline Eigen::MatrixXd lower_zeros(const Engine& engine, Index n) {
   Eigen::MatrixXd G(n, n);
   prefer_huge_pages(G.data(), sizeof(double) * static_cast<std::size_t>(G.size()));
-  constexpr Index band = 64;
-  parallel_for(ceil_div(n, band), threads_for(to_double(n * n), engine.threads),
-               [&](Index task, int /*worker*/) {
-                 for (Index j = band * task; j < std::min(n, band * task + band); ++j) {
-                   std::fill(&G(std::max<Index>(0, j - panel_depth), j), &G(0, j) + n, 0.0);
-                 }
-               });
+  clear_lower(engine.threads, strided(G));
   return G;
 }
 
-/// Up to this width a thread keeps a whole Gram matrix of its own in cache.
+/// Up to the first width, a whole Gram matrix stays in one core's cache. Past the second, a copy
+/// for each thread would cost more than it saves.
 inline constexpr Index narrow_gram = 256;
+inline constexpr Index very_wide_gram = 1280;
 
 inline Slabs gram_slabs(Index rows, Index cols) {
-  return {rows, std::max<Index>(400, std::min(4 * cols, rows / 2))};
+  if (cols <= narrow_gram) return {rows, std::max<Index>(400, std::min(4 * cols, rows / 2))};
+  return {rows, cols <= very_wide_gram ? std::max(4 * cols, rows / 8) : rows + 1};
 }
 
 /// The panels that a wide Gram matrix packs at a time: what a last-level cache holds with ease.
 template <class T>
 Index panels_at_once(Index cols) {
-  constexpr Index bytes = Index{6} << 20U;
+  constexpr Index bytes = Index{4} << 20U;
   return std::clamp<Index>(bytes / (cols * panel_depth * Index{sizeof(T)}), 4, 8);
 }
 
 /// The memory that `add_gram` needs on one thread.
 inline double gram_scratch_bytes(Index rows, Index cols) {
-  const Index height = cols <= narrow_gram
-                           ? std::min(rows, panel_depth) + cols
-                           : std::min(rows, panels_at_once<double>(cols) * panel_depth);
+  const Index panels = cols <= narrow_gram ? 1 : panels_at_once<double>(cols);
+  const bool sums_apart = cols <= narrow_gram || gram_slabs(rows, cols).count() > 1;
+  const Index height = std::min(rows, panels * panel_depth) + (sums_apart ? cols : 0);
   return sizeof(double) * to_double(cols) * to_double(height);
 }
 
@@ -65,71 +68,95 @@ inline double gram_scratch_bytes(Index rows, Index cols) {
 template <class T>
 double gram_rounding(Index rows, Index cols) {
   const Slabs slabs = gram_slabs(rows, cols);
-  const Index chunks =
-      cols <= narrow_gram ? slabs.count() + slabs.height() / panel_depth : rows / panel_depth;
+  const Index chunks = slabs.count() + slabs.height() / panel_depth;
   const auto unit = static_cast<double>(std::numeric_limits<T>::epsilon()) / 2;
   return unit * to_double(std::min(rows, panel_depth) / 2 + 4) + epsilon / 4 * to_double(chunks);
 }
 
-/// Each thread sums whole slabs of rows.
-template <class T>
-void add_narrow_gram(const Engine& engine, const GramSource<T>& Z, const Strided<double>& G) {
-  const Index n = Z.cols;
-  const Slabs slabs = gram_slabs(Z.rows, n);
-  const int workers = worker_count(engine.threads, slabs.count());
-  PanelBuffer<T> panels;
-  panels.reserve(engine.isa, workers, n, std::min(panel_depth, Z.rows));
+/// add(slab, worker, sum) for each slab, into a matrix of zeros that is then added to G. Either
+/// `workers` take a slab each, or one does with the help of `team` threads: the bits are the same.
+inline void sum_by_slabs(Index slabs, int workers, int team, const Strided<double>& G,
+                         FunctionRef<void(Index, int, const Strided<double>&)> add) {
+  const Index n = G.cols;
   const Index height = round_up(n, 8);  // Whole registers, so that no tile has a ragged edge.
   Buffer<double> memory;
   double* const sums = memory.reserve(workers * height * n);
   const auto sum_of = [&](int worker) {
     return Strided<double>{sums + worker * height * n, height, n, 1, height};
   };
-
   const auto sum_slab = [&](Index slab, int worker) {
-    std::fill_n(sum_of(worker).data, height * n, 0.0);
-    for (Index row = slabs.begin(slab); row < slabs.end(slab); row += panel_depth) {
-      const Panel<T> panel = panels.slot(worker, n, std::min(panel_depth, slabs.end(slab) - row));
-      Z.fill(row, panel, worker);
-      add_block(engine.isa, panel, panel, 1.0, sum_of(worker), Part::lower);
-    }
+    clear_lower(team, sum_of(worker));
+    add(slab, worker, sum_of(worker));
   };
-  parallel_reduce(slabs.count(), workers, sum_slab, [&](Index /*slab*/, int worker) {
+  parallel_reduce(slabs, workers, sum_slab, [&](Index /*slab*/, int worker) {
     const Strided<double> sum = sum_of(worker);
-    for (Index j = 0; j < n; ++j) {
+    parallel_for_runs(n, 64, team, [&](Index j) {
       for (Index i = j; i < n; ++i) G(i, j) += sum(i, j);
+    });
+  });
+}
+
+template <class T>
+void add_narrow_gram(const Engine& engine, const GramSource<T>& Z, const Strided<double>& G) {
+  const Slabs slabs = gram_slabs(Z.rows, Z.cols);
+  const int workers = worker_count(engine.threads, slabs.count());
+  PanelBuffer<T> memory;
+  memory.reserve(engine.isa, workers, Z.cols, std::min(panel_depth, Z.rows));
+  sum_by_slabs(slabs.count(), workers, 1, G, [&](Index slab, int worker, const auto& sum) {
+    for (Index row = slabs.begin(slab); row < slabs.end(slab); row += panel_depth) {
+      const Index depth = std::min(panel_depth, slabs.end(slab) - row);
+      const Panel<T> panel = memory.slot(worker, Z.cols, depth);
+      Z.fill(row, panel, worker);
+      add_block(engine.isa, panel, panel, 1.0, sum, Part::lower);
     }
   });
 }
 
-/// The threads pack a few panels together, then each updates its own blocks of G.
+/// The team packs the panels of the rows from `first`. Its workers count from `first_worker`.
+template <class T>
+void fill_together(int team, int first_worker, const GramSource<T>& Z, Index first,
+                   const Panel<T>* panels, Index count) {
+  Index pieces = 1;
+  while (pieces < 16 && (count * pieces) % worker_count(team) != 0) pieces *= 2;
+  parallel_for(count * pieces, team, [&](Index task, int worker) {
+    const Panel<T>& panel = panels[task / pieces];
+    const Index step = task % pieces * (panel_depth / pieces);
+    const Index depth = std::min(panel_depth / pieces, panel.depth - step);
+    if (depth <= 0) return;
+    Z.fill(first + task / pieces * panel_depth + step, panel.middle_depth(step, depth),
+           first_worker + worker);
+  });
+}
+
+/// A large team packs a few panels together, and then each thread updates its own blocks of G. A
+/// small one takes a slab each, since panels are slow to pass between cores that share no cache.
 template <class T>
 void add_wide_gram(const Engine& engine, const GramSource<T>& Z, const Strided<double>& G) {
-  const Index chunks = ceil_div(Z.rows, panel_depth);
-  const Index round = panels_at_once<T>(Z.cols);
+  const Slabs slabs = gram_slabs(Z.rows, Z.cols);
+  const int threads = worker_count(engine.threads);
+  const bool apart =
+      slabs.count() % threads == 0 && threads * gram_scratch_bytes(Z.rows, Z.cols) < 48e6;
+  const int workers = apart ? threads : 1;
+  const Engine team = apart ? engine.serial() : engine;
+  const Index round = std::min(panels_at_once<T>(Z.cols), ceil_div(Z.rows, panel_depth));
   PanelBuffer<T> memory;
-  memory.reserve(engine.isa, std::min(round, chunks), Z.cols, std::min(panel_depth, Z.rows));
-  std::vector<Panel<T>> panels;
+  memory.reserve(engine.isa, workers * round, Z.cols, std::min(panel_depth, Z.rows));
 
-  for (Index chunk = 0; chunk < chunks; chunk += round) {
-    panels.clear();
-    for (Index c = chunk; c < std::min(chunks, chunk + round); ++c) {
-      const Index depth = std::min(panel_depth, Z.rows - c * panel_depth);
-      panels.push_back(memory.slot(c - chunk, Z.cols, depth));
+  const auto add_slab = [&](Index slab, int worker, const Strided<double>& sum) {
+    for (Index row = slabs.begin(slab); row < slabs.end(slab); row += round * panel_depth) {
+      const Index left = slabs.end(slab) - row;
+      const Index count = std::min(round, ceil_div(left, panel_depth));
+      Array<Panel<T>, 8> panels;
+      for (Index c = 0; c < count; ++c) {
+        const Index depth = std::min(panel_depth, left - c * panel_depth);
+        panels[c] = memory.slot(worker * round + c, Z.cols, depth);
+      }
+      fill_together(team.threads, worker, Z, row, panels, count);
+      add_lower_product(team, panels, count, 1.0, sum.block(0, 0, Z.cols, Z.cols), Z.full_cols);
     }
-    const auto count = static_cast<Index>(panels.size());
-    Index pieces = 1;
-    while (pieces < 16 && (count * pieces) % worker_count(engine.threads) != 0) pieces *= 2;
-    parallel_for(count * pieces, engine.threads, [&](Index task, int worker) {
-      const Panel<T>& panel = panels[static_cast<std::size_t>(task / pieces)];
-      const Index first = task % pieces * (panel_depth / pieces);
-      const Index depth = std::min(panel_depth / pieces, panel.depth - first);
-      if (depth <= 0) return;
-      Z.fill((chunk + task / pieces) * panel_depth + first, panel.middle_depth(first, depth),
-             worker);
-    });
-    add_lower_product(engine, panels.data(), count, 1.0, G, Z.full_cols);
-  }
+  };
+  if (slabs.count() == 1) return add_slab(0, 0, G);
+  sum_by_slabs(slabs.count(), workers, team.threads, G, add_slab);
 }
 
 /// The lower triangle of G += Z'Z; what lies above it is left undefined. Products are formed in T

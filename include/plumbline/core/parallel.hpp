@@ -82,6 +82,13 @@ inline void parallel_for(Index tasks, [[maybe_unused]] int threads, Task body) {
   for (Index task = 0; task < tasks; ++task) body(task, 0);
 }
 
+/// body(i) for each i below `count`, which a worker takes `run` at a time.
+inline void parallel_for_runs(Index count, Index run, int threads, FunctionRef<void(Index)> body) {
+  parallel_for((count + run - 1) / run, threads, [&](Index task, int /*worker*/) {
+    for (Index i = run * task; i < std::min(count, run * task + run); ++i) body(i);
+  });
+}
+
 /// As `parallel_for`, and each `body` is followed on its worker by `merge`. The merges run one at
 /// a time in the order of the tasks, so a sum has the same bits for any number of threads.
 inline void parallel_reduce(Index tasks, [[maybe_unused]] int threads, Task body, Task merge) {

@@ -134,14 +134,11 @@ inline Factor factor_sums(const Engine& engine, const Sums& sums,
     lean[k] = columns.offset[factor.order[k]] * std::sqrt(columns.weight) * inverse[k];
   }
   const auto fill = [&](Eigen::MatrixXd& G) {
-    const int threads = threads_for(4 * to_double(n * n), engine.threads);
-    parallel_for(ceil_div(n, 32), threads, [&](Index task, int /*worker*/) {
-      for (Index k = 32 * task; k < std::min(n, 32 * task + 32); ++k) {
-        const double* const from = &sums.products(0, factor.order[k]);
-        G(k, k) = 1;
-        for (Index i = k + 1; i < n; ++i) {
-          G(i, k) = from[factor.order[i]] * inverse[i] * inverse[k] - lean[i] * lean[k];
-        }
+    parallel_for_runs(n, 32, threads_for(4 * to_double(n * n), engine.threads), [&](Index k) {
+      const double* const from = &sums.products(0, factor.order[k]);
+      G(k, k) = 1;
+      for (Index i = k + 1; i < n; ++i) {
+        G(i, k) = from[factor.order[i]] * inverse[i] * inverse[k] - lean[i] * lean[k];
       }
     });
   };
