@@ -1,10 +1,12 @@
 #pragma once
 
 #include <optional>
+#include <utility>
 
 #include "plumbline/regression/dual.hpp"
 #include "plumbline/regression/iterative.hpp"
 #include "plumbline/regression/primal.hpp"
+#include "plumbline/regression/small.hpp"
 
 // Choosing a solver. The choice rests on the shape and the options, never on the machine.
 
@@ -41,6 +43,10 @@ inline LinearSolution solve_wide(const Engine& engine, const Rows& rows, bool fr
 
 inline LinearSolution solve_rows(const Engine& engine, const Rows& rows, bool from_float,
                                  const LeastSquaresOptions& options) {
+  if (SmallFit::applies(rows, options)) {
+    if (std::optional<LinearSolution> solution = SmallFit(engine.isa, rows, options).solve())
+      return std::move(*solution);
+  }
   const bool may_choose = options.method == Method::automatic;
   if (options.method != Method::iterative && !(may_choose && is_too_sparse_to_factor(rows))) {
     try {

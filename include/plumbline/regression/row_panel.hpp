@@ -32,7 +32,10 @@ class RowPanel {
   /// hold anything, as may the padding, so this also clears them.
   const double* weigh(const Rows& rows, Index first) {
     double* const weights = weights_.reserve(residual_rows);
-    for (Index i = 0; i < round_up(panel_.items, panel_.lanes); ++i) {
+    const Index plain = rows.is_weighted() ? 0 : panel_.items;
+    std::fill_n(weights, plain, 1.0);
+    const Index end = round_up(panel_.items, panel_.lanes);
+    for (Index i = plain; i < end; ++i) {
       weights[i] = i < panel_.items ? rows.weight(first + i) : 0;
       if (weights[i] > 0) continue;
       double* const row = panel_.at(i, 0);

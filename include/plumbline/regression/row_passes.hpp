@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <vector>
 
+#include "plumbline/compute/centre.hpp"
 #include "plumbline/compute/gram.hpp"
 #include "plumbline/regression/passes.hpp"
 #include "plumbline/regression/row_panel.hpp"
@@ -30,8 +31,10 @@ class RowPasses final : public Passes {
       const Affine weights = Affine{rows_->root_weights()}.from(first);
       for (Index done = 0; done < panel.depth; done += panel_granule) {
         const Index count = std::min(panel_granule, panel.depth - done);
+        const Panel<double>& shifted =
+            scratch[worker].load(isa, *rows_, frame.map(), first + done, count);
         const Panel<double> Q =
-            centred(scratch[worker].load(isa, *rows_, frame.map(), first + done, count), factor, n);
+            centre_steps(isa, shifted, factor.order.data(), n, factor.columns.offset.data());
         solve_packed(isa, divisor, Q);
         for (Index i = 0; i < count; i += Q.lanes) {
           const Strided<double> strip{Q.at(i, 0), n, std::min(Q.lanes, count - i), Q.lanes, 1};
@@ -80,23 +83,6 @@ class RowPasses final : public Passes {
     Buffer<double> memory;
     LaneSums sums;
   };
-
-  /// Keeps the first n columns in the factor's order, which ascend, less their offsets.
-  Panel<double> centred(const Panel<double>& panel, const Factor& factor, Index n) const {
-    const Index* const order = factor.order.data();
-    const double* const offset = factor.columns.offset.data();
-    dispatch(engine_.isa, [=](auto set) PLUMBLINE_INLINED {
-      using V = Vec<double, decltype(set)>;
-      for (Index i = 0; i < panel.items; i += V::lanes) {
-        double* const strip = panel.at(set, i, 0);
-        for (Index k = 0; k < n; ++k) {
-          (V::load(strip + order[k] * V::lanes) - V::all(offset[order[k]]))
-              .store(strip + k * V::lanes);
-        }
-      }
-    });
-    return panel.middle_depth(0, n);
-  }
 
   void add_dense_rows(const Frame& frame, const std::vector<Estimate*>& estimates,
                       Eigen::MatrixXd* residuals) const {

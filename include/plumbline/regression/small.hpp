@@ -1,0 +1,224 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <optional>
+#include <utility>
+
+#include "plumbline/compute/centre.hpp"
+#include "plumbline/core/stopwatch.hpp"
+#include "plumbline/regression/row_panel.hpp"
+#include "plumbline/regression/solution.hpp"
+
+namespace plumbline::detail {
+
+/// A short cut for the small, plainly well-conditioned fits that people run in loops, where the
+/// general solver's bookkeeping would cost more than its arithmetic. The rows are packed once, the
+/// centred X'X is inverted outright, and one step of refinement finds every digit. Anything less
+/// than plain, bad input included, is left to the general solver.
+class SmallFit {
+ public:
+  static bool applies(const Rows& rows, const LeastSquaresOptions& options) {
+    return rows.size() <= residual_rows && rows.features() < most && rows.outputs() == 1 &&
+           !rows.reduction().is_distributed() && options.intercept != Intercept::penalized &&
+           options.method <= Method::cholesky && bytes(rows) <= options.memory_limit;
+  }
+
+  SmallFit(Isa isa, const Rows& rows, const LeastSquaresOptions& options)
+      : isa_(isa),
+        rows_(&rows),
+        n_(rows.features()),
+        centred_(options.intercept == Intercept::free),
+        ridge_(options.ridge * rows.weight_scale()),
+        panel_(memory_.load(isa, rows, {}, 0, rows.size(), 1)) {
+    pack(isa, rows.Y(), {}, panel_.middle_depth(n_ + 1, 1));
+    weights_ = memory_.weigh(rows, 0);
+  }
+
+  std::optional<LinearSolution> solve() {
+    Stopwatch clock;
+    LinearSolution solution{Eigen::MatrixXd(n_, 1), Eigen::VectorXd(1), {}};
+    LeastSquaresReport& report = solution.report;
+    if (!sum()) return std::nullopt;
+    report.seconds.gram = clock.lap();
+    if (!invert()) return std::nullopt;
+    const double inverse_norm = norm(inverse_, n_);
+    report.condition = std::sqrt(norm(gram_, n_) * inverse_norm);
+    report.gram_condition = gram_condition();
+    report.seconds.factor = clock.lap();
+
+    step(cross_, 0);
+    const double moved = refine();
+    const double contraction = 64 * epsilon * to_double(n_) * inverse_norm * lever_;
+    const double error = (contraction * moved + contraction * epsilon * y_norm_) * lever_;
+    double size = 0;
+    for (Index j = 0; j < n_; ++j) {
+      solution.coefficients(j, 0) = b_[j].high;
+      size = std::max(size, std::abs(b_[j].high) * data_norm_[j]);
+    }
+    if (inverse_norm * lever_ * lever_ > 1e8 || error >= 1e-20 * size) return std::nullopt;
+
+    solution.intercepts[0] = b_[n_].high;
+    report.rows = rows_->counted();
+    report.rank = report.features = n_;
+    report.error_estimate = epsilon / 2 + error / size;
+    report.iterations = 1;
+    report.memory_bytes = bytes(*rows_);
+    warn_of_condition(report);
+    report.seconds.solve = clock.lap();
+    return solution;
+  }
+
+ private:
+  /// The most columns, the ones included.
+  static constexpr Index most = 16;
+  using Vector = Array<double, most>;
+  using Symmetric = Array<Vector, most>;
+
+  static std::size_t bytes(const Rows& rows) {
+    return sizeof(SmallFit) +
+           sizeof(double) * static_cast<std::size_t>((rows.size() + 32) * (rows.features() + 3));
+  }
+
+  /// The 2-norm of a positive definite matrix, as |M^2| / |M| in Frobenius's: at most 30% short.
+  static double norm(const Symmetric& M, Index n) {
+    double of_square = 0;
+    double of_matrix = 0;
+    for (Index i = 0; i < n; ++i) {
+      for (Index j = 0; j <= i; ++j) {
+        double entry = 0;
+        for (Index k = 0; k < n; ++k) entry += M[i][k] * M[j][k];
+        of_square += (i == j ? 1 : 2) * entry * entry;
+        of_matrix += i == j ? entry : 0;
+      }
+    }
+    return std::sqrt(of_square / of_matrix);
+  }
+
+  double product(Index j, double centre_j, Index k, double centre_k) const {
+    return centred_product(isa_, panel_, weights_, j, centre_j, k, centre_k);
+  }
+
+  /// X'X on the centred columns of unit length, and X'y. False if magnitudes are not moderate.
+  bool sum() {
+    const auto is_moderate = [](double squares) {
+      return is_finite(squares) && squares > 1e-30 && squares < 1e30;
+    };
+    const Index y = n_ + 1;
+    weight_ = product(n_, 0, n_, 0);
+    const auto mean_of = [&](Index j) { return centred_ ? product(j, 0, n_, 0) / weight_ : 0; };
+    const double y_mean = mean_of(y);
+    const double y_squares = product(y, y_mean, y, y_mean);
+    if (!is_moderate(y_squares) || !is_moderate(1 + ridge_)) return false;
+    y_norm_ = std::sqrt(y_squares + weight_ * y_mean * y_mean);
+    b_[n_] = {y_mean};
+
+    double lever_squared = 1;
+    for (Index j = 0; j < n_; ++j) {
+      mean_[j] = mean_of(j);
+      const double squares = product(j, mean_[j], j, mean_[j]);
+      if (!is_moderate(squares)) return false;
+      data_norm_[j] = std::sqrt(squares);
+      to_unit_[j] = 1 / std::sqrt(squares + ridge_);
+      lever_squared += weight_ * mean_[j] * mean_[j] / squares;
+      cross_[j] = product(j, mean_[j], y, y_mean);
+      gram_[j][j] = 1;
+      for (Index k = 0; k < j; ++k) {
+        gram_[j][k] = gram_[k][j] = product(j, mean_[j], k, mean_[k]) * to_unit_[j] * to_unit_[k];
+      }
+    }
+    lever_ = std::sqrt(lever_squared);
+    return true;
+  }
+
+  /// By the sweep operator, which needs no pivoting on a positive definite matrix.
+  bool invert() {
+    Symmetric& M = inverse_;
+    for (Index i = 0; i < n_; ++i) std::copy_n(gram_[i], n_, M[i]);
+    for (Index k = 0; k < n_; ++k) {
+      if (M[k][k] < 1e-8) return false;
+      const double reciprocal = 1 / std::exchange(M[k][k], 1);
+      for (Index j = 0; j < n_; ++j) M[k][j] *= reciprocal;
+      for (Index i = 0; i < n_; ++i) {
+        if (i == k) continue;
+        const double multiple = std::exchange(M[i][k], 0);
+        for (Index j = 0; j < n_; ++j) M[i][j] -= multiple * M[k][j];
+      }
+    }
+    return true;
+  }
+
+  /// The raw X'X and its inverse follow from the centred ones, by blocks.
+  double gram_condition() const {
+    Symmetric raw;
+    Symmetric inverse;
+    raw[n_][n_] = weight_;
+    inverse[n_][n_] = 1 / weight_;
+    for (Index i = 0; i < n_; ++i) {
+      double leaning = 0;
+      for (Index j = 0; j < n_; ++j) {
+        raw[i][j] = gram_[i][j] / (to_unit_[i] * to_unit_[j]) + weight_ * mean_[i] * mean_[j];
+        inverse[i][j] = inverse_[i][j] * to_unit_[i] * to_unit_[j];
+        leaning += inverse[i][j] * mean_[j];
+      }
+      raw[i][n_] = raw[n_][i] = weight_ * mean_[i];
+      inverse[i][n_] = inverse[n_][i] = -leaning;
+      inverse[n_][n_] += leaning * mean_[i];
+    }
+    const Index size = n_ + (centred_ ? 1 : 0);
+    return norm(raw, size) * norm(inverse, size);
+  }
+
+  /// Steps by a gradient on the centred columns, and moves the level. Returns the size of both.
+  double step(const Vector& gradient, double level) {
+    double moved = std::abs(level) * std::sqrt(weight_);
+    b_[n_] = b_[n_] + DoubleDouble{level};
+    for (Index i = 0; i < n_; ++i) {
+      double change = 0;
+      for (Index j = 0; j < n_; ++j) change += inverse_[i][j] * to_unit_[j] * gradient[j];
+      moved += std::abs(change);
+      b_[i] = b_[i] + DoubleDouble{change * to_unit_[i]};
+      b_[n_] = b_[n_] + DoubleDouble{-change * to_unit_[i] * mean_[i]};
+    }
+    return moved;
+  }
+
+  double refine() {
+    Buffer<double> memory;
+    const LaneSums sums = LaneSums::zeros(isa_, n_ + 2, memory);
+    Array<double, residual_rows> residuals;
+    add_normal_residual(isa_, panel_, n_ + 1, n_ + 1, weights_, b_, sums, residuals);
+    const double total = centred_ ? sums.total(n_).high : 0;
+    Vector gradient;
+    for (Index j = 0; j < n_; ++j) {
+      DoubleDouble g = sums.total(j);
+      if (ridge_ > 0) accumulate(g, -ridge_, b_[j]);
+      gradient[j] = to_double(g) - mean_[j] * total;
+    }
+    return step(gradient, total / weight_);
+  }
+
+  Isa isa_;
+  const Rows* rows_;
+  Index n_;
+  bool centred_;
+  double ridge_;
+  RowPanel memory_;
+  /// [X, 1, y], as they are.
+  Panel<double> panel_;
+  const double* weights_ = nullptr;
+  double weight_ = 0;
+  double y_norm_ = 0;
+  /// How much longer the raw columns are than the centred ones: it magnifies every rounding.
+  double lever_ = 1;
+  Vector mean_;
+  Vector data_norm_;
+  Vector to_unit_;
+  Vector cross_;
+  Symmetric gram_;
+  Symmetric inverse_;
+  Array<DoubleDouble, most> b_;
+};
+
+}  // namespace plumbline::detail
