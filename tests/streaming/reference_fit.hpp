@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "plumbline/regression/linear_model.hpp"
-#include "plumbline/regression/state_access.hpp"
+#include "plumbline/regression/streaming/state_access.hpp"
 
 namespace streaming_test {
 

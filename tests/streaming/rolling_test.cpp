@@ -1,4 +1,4 @@
-#include "plumbline/regression/rolling.hpp"
+#include "plumbline/regression/streaming/rolling.hpp"
 
 #include <limits>
 

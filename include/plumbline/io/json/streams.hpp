@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "plumbline/io/json/format.hpp"
-#include "plumbline/regression/normal_equations.hpp"
-#include "plumbline/regression/rolling.hpp"
+#include "plumbline/regression/streaming/normal_equations.hpp"
+#include "plumbline/regression/streaming/rolling.hpp"
 #include "plumbline/rls.hpp"
 
 // Each writer first runs the check that loading will run, so that a stream which has overflowed

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "plumbline/regression/diagnostics/diagnose.hpp"
-#include "plumbline/regression/normal_equations.hpp"
+#include "plumbline/regression/streaming/normal_equations.hpp"
 
 namespace plumbline {
 

@@ -6,7 +6,7 @@
 
 #include "plumbline/regression/analysis/factor_design.hpp"
 #include "plumbline/regression/inference/summarize.hpp"
-#include "plumbline/regression/normal_equations.hpp"
+#include "plumbline/regression/streaming/normal_equations.hpp"
 
 namespace plumbline {
 namespace detail {

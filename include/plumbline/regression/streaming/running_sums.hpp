@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "plumbline/core/parallel.hpp"
-#include "plumbline/regression/extended_matrix.hpp"
+#include "plumbline/regression/streaming/extended_matrix.hpp"
 #include "plumbline/regression/sums.hpp"
 
 namespace plumbline::detail {

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "plumbline/regression/primal.hpp"
-#include "plumbline/regression/sum_passes.hpp"
+#include "plumbline/regression/streaming/sum_passes.hpp"
 
 // RunningSums into the batch solver, and what their rounding adds to its error.
 

@@ -7,10 +7,10 @@
 
 #include "plumbline/core/input.hpp"
 #include "plumbline/core/stopwatch.hpp"
-#include "plumbline/regression/block_sums.hpp"
-#include "plumbline/regression/solve_sums.hpp"
-#include "plumbline/regression/state_access.hpp"
-#include "plumbline/regression/sums_state.hpp"
+#include "plumbline/regression/streaming/block_sums.hpp"
+#include "plumbline/regression/streaming/solve_sums.hpp"
+#include "plumbline/regression/streaming/state_access.hpp"
+#include "plumbline/regression/streaming/sums_state.hpp"
 
 namespace plumbline {
 

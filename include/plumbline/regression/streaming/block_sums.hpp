@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "plumbline/regression/running_sums.hpp"
+#include "plumbline/regression/streaming/running_sums.hpp"
 #include "plumbline/regression/sums_pass.hpp"
 
 // A block of rows into RunningSums. The block is summed apart, so a bad one changes nothing.

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <limits>
 
-#include "plumbline/regression/factor_update.hpp"
+#include "plumbline/regression/streaming/factor_update.hpp"
 
 #if PLUMBLINE_EXCEPTIONS
 #include "plumbline/core/checks.hpp"

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "plumbline/compute/compensated.hpp"
-#include "plumbline/regression/running_factor.hpp"
+#include "plumbline/regression/streaming/running_factor.hpp"
 
 // One row into or out of a RunningFactor, by Givens rotations without square roots (Gentleman
 // 1973). For each row k of the factor, with r the remainder of the new row and w its weight:

@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
-#include "plumbline/regression/extended_matrix.hpp"
 #include "plumbline/regression/primal.hpp"
+#include "plumbline/regression/streaming/extended_matrix.hpp"
 
 // The matrix that takes y to the fitted coefficients. Going through (X'X)^-1 would square the
 // condition. Instead, take a basis T of the coefficients in which Q = X T is nearly orthonormal,

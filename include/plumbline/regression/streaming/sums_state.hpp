@@ -5,7 +5,7 @@
 #include <cstddef>
 
 #include "plumbline/core/checks.hpp"
-#include "plumbline/regression/running_sums.hpp"
+#include "plumbline/regression/streaming/running_sums.hpp"
 
 namespace plumbline {
 

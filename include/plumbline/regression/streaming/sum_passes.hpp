@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "plumbline/regression/passes.hpp"
-#include "plumbline/regression/running_sums.hpp"
+#include "plumbline/regression/streaming/running_sums.hpp"
 
 namespace plumbline::detail {
 

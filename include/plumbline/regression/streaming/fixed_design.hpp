@@ -6,7 +6,7 @@
 
 #include "plumbline/core/input.hpp"
 #include "plumbline/core/stopwatch.hpp"
-#include "plumbline/regression/solve_operator.hpp"
+#include "plumbline/regression/streaming/solve_operator.hpp"
 
 namespace plumbline {
 
