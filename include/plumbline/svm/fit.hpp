@@ -3,6 +3,7 @@
 #include <Eigen/Core>
 
 #include "plumbline/core/input.hpp"
+#include "plumbline/svm/calibration.hpp"
 #include "plumbline/svm/train.hpp"
 
 // X is any Eigen matrix, dense or sparse, with a sample in each row. Weights act as repeated rows.
@@ -19,9 +20,9 @@ using OneClassFit = Fit<OneClassModel, SvmReport>;
 template <class Samples, class Labels, class Weights>
 SvcFit fit_svc(const Eigen::EigenBase<Samples>& X, const Eigen::DenseBase<Labels>& labels,
                const Eigen::DenseBase<Weights>& weights, const SvcOptions& options = {}) {
-  return detail::fit_svm<detail::Classification>(options, detail::Input(X).view(),
-                                                 detail::to_vector(labels, "labels"),
-                                                 detail::to_vector(weights, "weights"));
+  const detail::SolverControl control = detail::control_for(options);
+  return detail::fit_classifier(detail::Input(X).view(), detail::to_vector(labels, "labels"),
+                                detail::to_vector(weights, "weights"), options, control);
 }
 
 template <class Samples, class Labels>

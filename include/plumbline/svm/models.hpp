@@ -10,6 +10,7 @@
 #include "plumbline/core/input.hpp"
 #include "plumbline/svm/decision_functions.hpp"
 #include "plumbline/svm/model_parts.hpp"
+#include "plumbline/svm/probabilities.hpp"
 #include "plumbline/svm/query.hpp"
 #include "plumbline/svm/voting.hpp"
 
@@ -122,6 +123,25 @@ class SvcModel : public detail::SvmModel<SvcModel> {
   /// The labels, ascending.
   const Eigen::VectorXd& classes() const& { return classes_.classes; }
   Eigen::VectorXd classes() const&& { return classes_.classes; }
+
+  bool has_probabilities() const { return classes_.sigmoids.size() > 0; }
+
+  /// The probability of each class for each row of X, with the most probable label.
+  template <class Derived>
+  ClassProbabilities predict_probabilities(const Eigen::EigenBase<Derived>& X,
+                                           int threads = 0) const {
+    if (!has_probabilities()) {
+      detail::reject("the model has no probabilities; fit it with the option probabilities = true");
+    }
+    ClassProbabilities result{Eigen::MatrixXd(X.rows(), classes_.classes.size()),
+                              Eigen::VectorXd(X.rows())};
+    functions().evaluate(detail::Input(X).view(), threads, [&](Index i, const double* f) {
+      const Eigen::VectorXd p = detail::coupled_probabilities(classes_, f);
+      result.probabilities.row(i) = p;
+      result.labels[i] = classes_.classes[std::max_element(p.begin(), p.end()) - p.begin()];
+    });
+    return result;
+  }
 
  private:
   friend SvmModel;

@@ -42,6 +42,11 @@ struct SvcOptions {
   std::map<double, double> class_weights{};
   /// Give every class the same total weight, before `class_weights`.
   bool balanced = false;
+  /// Also fit the sigmoids that `predict_probabilities` needs. It takes a fit for each fold.
+  bool probabilities = false;
+  /// For probabilities, cross-validation and the grid search.
+  int folds = 5;
+  std::uint64_t seed = 0;
 };
 
 /// The members that SvcOptions also has mean the same here.
@@ -60,6 +65,8 @@ struct SvrOptions {
   bool standardize = false;
   SvmObserver observer{};
   std::optional<SvrModel> warm_start{};
+  int folds = 5;
+  std::uint64_t seed = 0;
 };
 
 /// The members that SvcOptions also has mean the same here.

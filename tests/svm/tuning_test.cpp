@@ -1,0 +1,180 @@
+#include <atomic>
+#include <cmath>
+#include <limits>
+#include <map>
+#include <vector>
+
+#include "plain_loops.hpp"
+#include "plumbline/io/libsvm.hpp"
+#include "support/paths.hpp"
+
+namespace pl = plumbline;
+using Eigen::Index;
+using Eigen::MatrixXd;
+using Eigen::VectorXd;
+
+namespace {
+
+/// What plain fits to copies of the other folds predict for each row.
+template <class Fit>
+VectorXd refitted_by_hand(const plain::Sample& sample, const pl::CrossValidation& result,
+                          const Fit& fit) {
+  const auto columns = Eigen::seqN(0, sample.X.cols());
+  VectorXd predictions(sample.y.size());
+  for (Index fold = 0; fold < result.fold_scores.size(); ++fold) {
+    std::vector<Index> kept;
+    std::vector<Index> held;
+    Index row = 0;
+    for (const Index own : result.folds) (own == fold ? held : kept).push_back(row++);
+    const auto model = fit(MatrixXd(sample.X(kept, columns)), VectorXd(sample.y(kept))).model;
+    predictions(held) = model.predict(MatrixXd(sample.X(held, columns)));
+  }
+  return predictions;
+}
+
+}  // namespace
+
+TEST_CASE("a path over C gives the cold fits, in the caller's order") {
+  const auto [kernel, solver] =
+      GENERATE(std::pair{pl::Kernel::rbf(), pl::Solver::automatic},
+               std::pair{pl::Kernel::linear(), pl::Solver::automatic},
+               std::pair{pl::Kernel::linear(), pl::Solver::coordinate_descent});
+  const std::vector<double> Cs{3, 0.01, 0.3, 3};
+  const auto [X, y] = plain::ring(150, 3);
+  const auto classifiers =
+      pl::fit_svc_path(X, y, Cs, {.kernel = kernel, .solver = solver, .probabilities = true});
+  const auto regressions = pl::fit_svr_path(X, y / 10, Cs, {.kernel = kernel, .solver = solver});
+  for (std::size_t k = 0; k < Cs.size(); ++k) {
+    CAPTURE(kernel, solver, k);
+    CHECK(classifiers.at(k).report.status == pl::Status::converged);
+    CHECK(classifiers[k].model.has_probabilities());
+    CHECK(regressions.at(k).report.status == pl::Status::converged);
+    CHECK_THAT(
+        pl::certify(X, y, classifiers[k].model, {.C = Cs[k], .kernel = kernel}).primal,
+        WithinRel(pl::fit_svc(X, y, {.C = Cs[k], .kernel = kernel}).report.certificate.dual, 2e-4));
+    CHECK_THAT(
+        regressions[k].report.certificate.primal,
+        WithinRel(pl::fit_svr(X, y / 10, {.C = Cs[k], .kernel = kernel}).report.certificate.dual,
+                  2e-4));
+  }
+}
+
+TEST_CASE("a path over C computes fewer kernel values than cold fits") {
+  const auto [X, y] = plain::clouds(2000, 3, 4);  // More than one working set holds.
+  std::atomic<long> values = 0;
+  pl::SvcOptions options{.kernel = pl::Kernel::custom([&](const auto& u, const auto& v) {
+                           ++values;
+                           return std::exp(-(u - v).squaredNorm());
+                         })};
+  const std::vector<double> Cs{0.5, 1, 2, 4};
+  pl::fit_svc_path(X, y, Cs, options);
+  const long of_path = values.exchange(0);
+  for (const double C : Cs) {
+    options.C = C;
+    pl::fit_svc(X, y, options);
+  }
+  CHECK(3 * of_path < 2 * values);
+}
+
+TEST_CASE("cross-validation equals fits to the other folds, scaling and gamma included") {
+  plain::Sample ring = plain::ring(103, 3);
+  ring.X.col(1) *= 1000;
+  const pl::SvcOptions svc{.kernel = pl::Kernel::rbf(), .standardize = true, .folds = 4};
+  const pl::CrossValidation accuracy = pl::cross_validate_svc(ring.X, ring.y, svc);
+  const VectorXd labels = refitted_by_hand(
+      ring, accuracy, [&](const MatrixXd& X, const VectorXd& y) { return pl::fit_svc(X, y, svc); });
+  CHECK(accuracy.status == pl::Status::converged);
+  CHECK(accuracy.predictions == labels);
+  CHECK_THAT(accuracy.score,
+             WithinRel((labels.array() == ring.y.array()).cast<double>().mean(), 1e-14));
+
+  const plain::Sample wave = plain::wave(90);
+  const pl::SvrOptions svr{.kernel = pl::Kernel::rbf(), .standardize = true};
+  const pl::CrossValidation r2 = pl::cross_validate_svr(wave.X, wave.y, svr);
+  const VectorXd values = refitted_by_hand(
+      wave, r2, [&](const MatrixXd& X, const VectorXd& y) { return pl::fit_svr(X, y, svr); });
+  CHECK(support::max_abs_error(r2.predictions, values) < 1e-12);
+  const double total = (wave.y.array() - wave.y.mean()).square().sum();
+  CHECK_THAT(r2.score, WithinRel(1 - (values - wave.y).squaredNorm() / total, 1e-10));
+  CHECK_THAT(r2.fold_scores.mean(), WithinRel(r2.score, 1e-10));
+}
+
+TEST_CASE("folds are stratified, follow the seed, and pass over rows of weight zero") {
+  auto [X, y] = plain::clouds(1000, 2, 2);
+  y.head(990).setConstant(-1);  // Five rows of the rare class are left.
+  const pl::CrossValidation result = pl::cross_validate_svc(X, y, {.threads = 1, .seed = 5});
+  std::map<std::pair<Index, double>, int> counts;
+  Index row = 0;
+  for (const Index fold : result.folds) ++counts[{fold, y[row++]}];
+  CHECK(counts.size() == 10);
+  for (const auto& [key, count] : counts) CHECK(count == (key.second > 0 ? 1 : 199));
+  CHECK(pl::cross_validate_svc(X, y, {.threads = 2, .seed = 5}).folds == result.folds);
+  CHECK(pl::cross_validate_svc(X, y, {.seed = 6}).folds != result.folds);
+
+  const auto [Z, labels] = plain::clouds(80, 2, 1);
+  VectorXd weights = VectorXd::Ones(80);
+  weights.head(10).setZero();
+  MatrixXd K = Z * Z.transpose();
+  K.col(3).setConstant(std::numeric_limits<double>::quiet_NaN());
+  const pl::CrossValidation without = pl::cross_validate_svc(Z.bottomRows(70), labels.tail(70));
+  const pl::CrossValidation with =
+      pl::cross_validate_svc(K, labels, weights, {.kernel = pl::Kernel::precomputed()});
+  CHECK(with.predictions.tail(70) == without.predictions);
+  CHECK(with.score == without.score);
+  CHECK(with.folds[0] == -1);
+}
+
+TEST_CASE("the grid search scores each cell by cross-validation and refits the best") {
+  const auto [X, y] = plain::wave(120);
+  const auto [model, report] = pl::grid_search_svr(X, y, {.C = {10, 1e-3, 0.1}, .gamma = {0.2, 50}},
+                                                   {.kernel = pl::Kernel::rbf()});
+  CHECK(report.status == pl::Status::converged);
+  CHECK(report.grid.C == std::vector{1e-3, 0.1, 10.0});
+  CHECK(report.C == 10);
+  CHECK(report.gamma == 0.2);
+  CHECK(report.score == report.scores.maxCoeff());
+  CHECK_THAT(
+      report.scores(1, 1),
+      WithinAbs(pl::cross_validate_svr(X, y, {.C = 0.1, .kernel = pl::Kernel::rbf(50)}).score,
+                1e-4));
+  CHECK(model.predict(X) ==
+        pl::fit_svr(X, y, {.C = 10, .kernel = pl::Kernel::rbf(0.2)}).model.predict(X));
+  CHECK_THAT(pl::detail::text(report), ContainsSubstring("the best C is the largest"));
+
+  const auto [apart, labels] = plain::clouds(40, 2, 20);
+  const pl::GridReport tied = pl::grid_search_svc(apart, labels, {}).report;
+  CHECK(tied.C == 0.1);
+  CHECK_FALSE(tied.gamma);
+  CHECK(tied.warnings.empty());
+}
+
+TEST_CASE("scaling and the default grid reach 96% on svmguide1") {
+  if (!support::data_path("svm/svmguide1")) SKIP("the benchmark data are absent");
+  const auto [X, y] = pl::read_libsvm(*support::data_path("svm/svmguide1"));
+  const auto [X_test, y_test] = pl::read_libsvm(*support::data_path("svm/svmguide1.t"));
+  const auto [model, report] =
+      pl::grid_search_svc(X, y, {}, {.kernel = pl::Kernel::rbf(), .standardize = true, .folds = 3});
+  CHECK(report.status == pl::Status::converged);
+  CHECK((model.predict(X_test).array() == y_test.array()).cast<double>().mean() >= 0.96);
+}
+
+TEST_CASE("an observer stops a whole search, and bad tuning input is named") {
+  const auto [X, y] = plain::ring(60, 3);
+  int calls = 0;
+  const auto observer = [&](const pl::SvmProgress& /*progress*/) { return ++calls < 4; };
+  const pl::GridReport report =
+      pl::grid_search_svc(X, y, {}, {.kernel = pl::Kernel::rbf(), .observer = observer}).report;
+  CHECK(report.status == pl::Status::stopped);
+  CHECK(calls == 4);
+
+  CHECK_THROWS_SAYING(pl::fit_svc_path(X, y, {}), pl::InvalidInput, "Cs is empty");
+  CHECK_THROWS_SAYING(pl::fit_svr_path(X, y, {1, -2}), pl::InvalidInput, "Cs[1] is -2");
+  CHECK_THROWS_SAYING(pl::grid_search_svc(X, y, {.gamma = {1}}), pl::InvalidInput,
+                      "grid.gamma is set");
+  CHECK_THROWS_SAYING(pl::cross_validate_svr(X, y, {.folds = 61}), pl::InvalidInput, "folds is 61");
+  CHECK_THROWS_SAYING(pl::cross_validate_svc(X, VectorXd::Unit(60, 0)), pl::InvalidInput,
+                      "1 class with more than one row");
+  MatrixXd spoiled = X;
+  spoiled(41, 2) = std::numeric_limits<double>::infinity();
+  CHECK_THROWS_SAYING(pl::cross_validate_svc(spoiled, y), pl::InvalidInput, "row 41, column 2");
+}
