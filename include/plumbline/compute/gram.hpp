@@ -44,8 +44,9 @@ inline constexpr Index narrow_gram = 256;
 inline constexpr Index very_wide_gram = 1280;
 
 inline Slabs gram_slabs(Index rows, Index cols) {
-  if (cols <= narrow_gram) return {rows, std::max<Index>(400, std::min(4 * cols, rows / 2))};
-  return {rows, cols <= very_wide_gram ? std::max(4 * cols, rows / 8) : rows + 1};
+  const Index least = std::max({Index{400}, 3 * cols / 4, std::min(4 * cols, rows / 2)});
+  if (cols <= narrow_gram) return {rows, least};
+  return {rows, cols <= very_wide_gram ? std::max(least, rows / 8) : rows + 1};
 }
 
 /// The panels that a wide Gram matrix packs at a time: what a last-level cache holds with ease.

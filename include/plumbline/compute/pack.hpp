@@ -87,11 +87,14 @@ void pack_item(Strided<const Source> source, Index i, const Adjustment& adjust, 
   const double scale = adjust.item.scale_at(i);
   const double shift = adjust.item.shift_at(i);
   const Affine step = adjust.step;
+  const auto mapped = [&](Index k) { return static_cast<double>(source(i, k)) * scale - shift; };
+  if (step.is_identity()) {
+    for (Index k = 0; k < source.cols; ++k) to[k * lanes] = static_cast<T>(mapped(k));
+    return;
+  }
   for (Index k = 0; k < source.cols; ++k) {
-    double x = static_cast<double>(source(i, k)) * scale - shift;
-    if (!step.is_identity())
-      x = step.scale_at(k) == 0 ? 0 : x * step.scale_at(k) - step.shift_at(k);
-    to[k * lanes] = static_cast<T>(x);
+    const double factor = step.scale_at(k);
+    to[k * lanes] = static_cast<T>(factor == 0 ? 0 : mapped(k) * factor - step.shift_at(k));
   }
 }
 

@@ -14,11 +14,18 @@
 namespace plumbline::detail {
 
 /// The sums of the first `count` local rows in a given frame, with products in T. X is read once.
+/// `spare` is empty, or a matrix from earlier sums of this width whose memory is used again.
 template <class T>
-Sums sum_in_frame(const Engine& engine, const Rows& rows, Index count, Frame frame) {
+Sums sum_in_frame(const Engine& engine, const Rows& rows, Index count, Frame frame,
+                  Eigen::MatrixXd spare = {}) {
   const Index n = rows.features();
   const Index width = rows.width();
-  Sums sums{std::move(frame), lower_zeros(engine, width), n, rows.counted(),
+  if (spare.rows() == width) {
+    clear_lower(engine.threads, strided(spare));
+  } else {
+    spare = lower_zeros(engine, width);
+  }
+  Sums sums{std::move(frame), std::move(spare), n, rows.counted(),
             gram_rounding<T>(rows.counted(), width)};
 
   PerWorker<Buffer<double>> scratch(worker_count(engine.threads));

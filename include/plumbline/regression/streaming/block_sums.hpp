@@ -96,15 +96,22 @@ inline bool frame_suited(const RunningSums& sums, const RunningSums& block, cons
 }
 
 /// Nearly every block fits the frame that the earlier ones set. One that does not is summed again
-/// in a frame of its own, and merged.
-inline void add_rows(const Engine& engine, RunningSums& sums, const Rows& rows, bool extended) {
+/// in a frame of its own, and merged. `spare` keeps a block's matrix for the next, since fresh
+/// pages cost a third as much as a block.
+inline void add_rows(const Engine& engine, RunningSums& sums, const Rows& rows, bool extended,
+                     Eigen::MatrixXd& spare) {
   if (sums.rows > 0) {
     Frame frame = sums.frame;
     frame.weight_scale = rows.weight_scale();
-    const RunningSums block =
-        extended ? sum_extended(engine, rows, frame)
-                 : to_running(sum_in_frame<double>(engine, rows, rows.size(), std::move(frame)));
-    if (frame_suited(sums, block, rows)) return add_sums(engine, sums, block);
+    RunningSums block = extended
+                            ? sum_extended(engine, rows, frame)
+                            : to_running(sum_in_frame<double>(engine, rows, rows.size(),
+                                                              std::move(frame), std::move(spare)));
+    if (frame_suited(sums, block, rows)) {
+      add_sums(engine, sums, block);
+      if (!extended) spare = std::move(block.products.high);
+      return;
+    }
   }
   Sums block = sum_rows<double>(engine, rows, {}, sampled_frame(rows, {}));
   merge_sums(engine, sums,

@@ -159,12 +159,13 @@ class NormalEquations {
     const detail::Reduction local;
     const detail::Rows rows(X, Y, weights, local);
     with_outputs(Y.cols(), [&](detail::RunningSums& sums) {
-      detail::add_rows(engine(), sums, rows, state_.options.extended_precision);
+      detail::add_rows(engine(), sums, rows, state_.options.extended_precision, spare_);
     });
     state_.from_float |= input.from_float();
   }
 
   State state_;
+  Eigen::MatrixXd spare_;
 };
 
 }  // namespace plumbline

@@ -102,13 +102,11 @@ inline void reframe(Isa isa, RunningSums& sums, const Frame& to) {
 inline void add_sums(const Engine& engine, RunningSums& sums, const RunningSums& more) {
   const Index width = sums.width();
   const DoubleDouble ratio{sums.frame.weight_scale / more.frame.weight_scale};
-  constexpr Index together = 32;
+
   const int threads = threads_for(4 * to_double(width * sums.features), engine.threads);
-  parallel_for(ceil_div(width, together), threads, [&](Index task, int /*worker*/) {
-    for (Index j = task * together; j < std::min(width, (task + 1) * together); ++j) {
-      sums.products.add(engine.isa, j, j, more.products.block(j, j, sums.end_of(j) - j, 1), &ratio);
-      sums.error[j] += ratio.high * more.error[j] + extended_epsilon / 4 * sums.squares(j);
-    }
+  parallel_for_runs(width, 32, threads, [&](Index j) {
+    sums.products.add(engine.isa, j, j, more.products.block(j, j, sums.end_of(j) - j, 1), &ratio);
+    sums.error[j] += ratio.high * more.error[j] + extended_epsilon / 4 * sums.squares(j);
   });
   sums.rows += more.rows;
 }
