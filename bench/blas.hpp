@@ -23,8 +23,10 @@ class Blas {
   const std::string& name() const { return name_; }
 
   /// syrk + gemv (gemm for several outputs) + potrf + potrs, with X in either storage order.
+  /// `known`, if given, is taken off the solution: Y then holds its residuals.
   template <class Features, class T = typename Features::Scalar>
-  Eigen::MatrixX<T> normal_equations(const Features& X, const Eigen::MatrixX<T>& Y, T ridge) const {
+  Eigen::MatrixX<T> normal_equations(const Features& X, const Eigen::MatrixX<T>& Y, T ridge,
+                                     const Eigen::MatrixX<T>& known = {}) const {
     const auto m = static_cast<int>(X.rows());
     const auto n = static_cast<int>(X.cols());
     const auto k = static_cast<int>(Y.cols());
@@ -47,6 +49,7 @@ class Blas {
               &n);
     }
     G.diagonal().array() += ridge;
+    if (known.size() > 0) B -= ridge * known;
     call<T>("potrf", "L", &n, G.data(), &n, &info);
     if (info != 0) throw std::runtime_error(name_ + ": potrf failed");
     call<T>("potrs", "L", &n, &k, G.data(), &n, B.data(), &n, &info);

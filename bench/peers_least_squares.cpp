@@ -75,8 +75,14 @@ double race_shape(const std::vector<Blas>& libraries, Index m, Index n) {
   // The timed fit has the default intercept, which the peers lack; this one solves their problem.
   const support::AllocationCounter counter;
   const auto fit = pl::fit_least_squares(X, y, {.ridge = ridge, .intercept = pl::Intercept::none});
-  std::printf("  differ by %.0e  %.1f MB\n", distance(theirs, fit.model.coefficients()),
-              1e-6 * static_cast<double>(counter.peak_bytes()));
+  std::printf("  %.1f MB", 1e-6 * static_cast<double>(counter.peak_bytes()));
+  const double difference = distance(theirs, fit.model.coefficients());
+  std::printf("  differ by %.0e", difference);
+  if (difference > 1e-13) {
+    theirs += libraries[0].normal_equations(X, MatrixXd(Y - X * theirs), ridge, theirs);
+    std::printf(", and by %.0e once theirs is refined", distance(theirs, fit.model.coefficients()));
+  }
+  std::printf("\n");
   return ratio;
 }
 

@@ -83,7 +83,7 @@ void blocks(benchmark::State& state) {
     sums.solve();
   };
   for ([[maybe_unused]] auto iteration : state) {
-    const auto seconds = bench::race({batch, streamed}, 2);
+    const auto seconds = bench::race({batch, streamed}, 5);
     state.SetIterationTime(seconds[1]);
     state.counters["of_batch_speed"] = seconds[0] / seconds[1];
   }

@@ -13,7 +13,7 @@
 #define PLUMBLINE_EXCEPTIONS 0
 #endif
 
-// Marks rare paths, which are then compiled for size and kept out of line.
+// Marks rare paths and bookkeeping, which are then compiled for size, and so sooner.
 #if defined(__GNUC__)
 #define PLUMBLINE_COLD __attribute__((cold))
 #else

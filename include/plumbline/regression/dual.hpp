@@ -26,7 +26,8 @@ class DualSystem {
            direct_bytes(rows.features(), rows.counted(), plain_matrices);
   }
 
-  DualSystem(const Engine& engine, const Rows& rows, const LeastSquaresOptions& options)
+  PLUMBLINE_COLD DualSystem(const Engine& engine, const Rows& rows,
+                            const LeastSquaresOptions& options)
       : engine_(engine),
         rows_(&rows),
         options_(options),
@@ -53,7 +54,7 @@ class DualSystem {
     factored_.seconds.gram = clock.seconds() - factored_.seconds.factor;
   }
 
-  LinearSolution solve() const {
+  PLUMBLINE_COLD LinearSolution solve() const {
     const Stopwatch clock;
     LinearSolution solution{Eigen::MatrixXd(rows_->features(), rows_->outputs()),
                             Eigen::VectorXd(rows_->outputs()), describe()};
@@ -128,7 +129,7 @@ class DualSystem {
         factor_rows(engine_, Rows(DenseView(strided(points_)), {}, nullptr, local), inner, false);
   }
 
-  LeastSquaresReport describe() const {
+  PLUMBLINE_COLD LeastSquaresReport describe() const {
     const Factor& factor = factored_.factor;
     LeastSquaresReport report;
     report.rows = rows_->counted();
@@ -195,7 +196,7 @@ class DualSystem {
 
   /// Refines output k until a step shows that the coefficients before it were good enough. Returns
   /// their relative error.
-  double solve_output(Index k, LinearSolution& solution) const {
+  PLUMBLINE_COLD double solve_output(Index k, LinearSolution& solution) const {
     const Index m = weights_.size();
     const Index n = rows_->features();
     const Eigen::VectorXd y = tabulate(m, [&](Index i) { return rows_->Y()(row(i), k); });
@@ -234,7 +235,8 @@ class DualSystem {
   }
 
   /// From a bound on |error of b|, measured as `Iterate` measures it.
-  double relative_error(double bound, const Eigen::MatrixXd& b, double intercept) const {
+  PLUMBLINE_COLD double relative_error(double bound, const Eigen::MatrixXd& b,
+                                       double intercept) const {
     if (bound == 0) return 0;
     const double size = std::max(
         safe_norm(tabulate(b.rows(), [&](Index j) { return b(j, 0) * lengths_[j]; })), 1e-300);

@@ -27,8 +27,9 @@ inline bool is_too_sparse_to_factor(const Rows& rows) {
   return work > 2e11 && to_double(rows.X().sparse().entries()) < 0.02 * entries;
 }
 
-inline LinearSolution solve_wide(const Engine& engine, const Rows& rows, bool from_float,
-                                 const LeastSquaresOptions& options) {
+PLUMBLINE_COLD inline LinearSolution solve_wide(const Engine& engine, const Rows& rows,
+                                                bool from_float,
+                                                const LeastSquaresOptions& options) {
   {
     const DualSystem dual(engine, rows, options);
     LinearSolution solution = dual.solve();

@@ -84,8 +84,8 @@ inline void improve_factor(const Engine& engine, const Sums& sums, const Passes&
 
 /// Improves a factor until it can be refined with, and reveals its rank. One pass serves up to a
 /// condition of about 1e11, and for exact dependencies.
-inline void improve_until_sound(const Engine& engine, const Sums& sums, const Passes& passes,
-                                Factor& factor) {
+PLUMBLINE_COLD inline void improve_until_sound(const Engine& engine, const Sums& sums,
+                                               const Passes& passes, Factor& factor) {
   constexpr int most_passes = 3;
   const double tolerance = rank_tolerance(factor.columns.size());
   for (int pass = 1; factor.rank > 0; ++pass) {

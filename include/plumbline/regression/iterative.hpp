@@ -30,7 +30,8 @@ class IterativeSolver {
            NormalOperator::scratch_bytes(rows);
   }
 
-  IterativeSolver(const Engine& engine, const Rows& rows, const LeastSquaresOptions& options)
+  PLUMBLINE_COLD IterativeSolver(const Engine& engine, const Rows& rows,
+                                 const LeastSquaresOptions& options)
       : rows_(&rows),
         options_(options),
         passes_(engine, rows),
@@ -42,7 +43,7 @@ class IterativeSolver {
                 ? options.max_iterations
                 : std::clamp<Index>(20 * std::min(rows.counted(), rows.features()), 1000, 10000)) {}
 
-  LinearSolution solve() {
+  PLUMBLINE_COLD LinearSolution solve() {
     const Stopwatch clock;
     LinearSolution solution{Eigen::MatrixXd(rows_->features(), rows_->outputs()),
                             Eigen::VectorXd(rows_->outputs()),
@@ -84,7 +85,7 @@ class IterativeSolver {
   }
 
   /// The answer has about 0.6 along any given direction, so an error of 1e-3 has missed none.
-  void probe() {
+  PLUMBLINE_COLD void probe() {
     Eigen::VectorXd answer(columns_.size());
     fill_generic(answer);
     answer = answer.cwiseProduct(operator_.mask());
@@ -119,7 +120,7 @@ class IterativeSolver {
 
   /// Rounds of conjugate gradients, each from the true gradient, until b is accurate, stalls or has
   /// taken `limit` steps. Returns its relative error.
-  double descend(Iterate& b, const Eigen::VectorXd& preconditioner, Index limit) {
+  PLUMBLINE_COLD double descend(Iterate& b, const Eigen::VectorXd& preconditioner, Index limit) {
     const double y_norm = std::sqrt(moments_.squares(rows_->features() + 1 + b.estimate().output));
     const double target = std::max(options_.accuracy - epsilon, epsilon / 4);
     // The least eigenvalue found lies above the true one, though not far.
@@ -154,7 +155,7 @@ class IterativeSolver {
     }
   }
 
-  void describe(double reached, LeastSquaresReport& report) const {
+  PLUMBLINE_COLD void describe(double reached, LeastSquaresReport& report) const {
     report.method = Method::iterative;
     report.rows = rows_->counted();
     report.features = rows_->features();

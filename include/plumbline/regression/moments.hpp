@@ -50,8 +50,8 @@ void for_each_entry(const Engine& engine, const Rows& rows, const F& f) {
 }
 
 /// Two passes, in time proportional to the stored entries.
-inline Moments find_moments(const Engine& engine, const Rows& rows,
-                            const LeastSquaresOptions& options) {
+PLUMBLINE_COLD inline Moments find_moments(const Engine& engine, const Rows& rows,
+                                           const LeastSquaresOptions& options) {
   const Index n = rows.features();
   const Index width = rows.width();
   const Reduction& reduction = rows.reduction();

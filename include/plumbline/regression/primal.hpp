@@ -44,7 +44,8 @@ inline bool sample_is_ill_conditioned(const Engine& engine, const Rows& rows, co
 }
 
 /// Float data that are dependent but for their own rounding have full rank as doubles.
-inline void warn_of_float_dependence(Isa isa, const Factor& factor, LeastSquaresReport& report) {
+PLUMBLINE_COLD inline void warn_of_float_dependence(Isa isa, const Factor& factor,
+                                                    LeastSquaresReport& report) {
   const double tolerance = 4 * std::sqrt(to_double(report.features)) *
                            static_cast<double>(std::numeric_limits<float>::epsilon());
   if (is_clearly_independent(factor, tolerance) || find_dependent(isa, factor, tolerance, true) < 0)

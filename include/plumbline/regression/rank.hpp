@@ -62,7 +62,8 @@ inline bool is_clearly_independent(const Factor& factor, double tolerance) {
 }
 
 /// Demotes columns until no dependency holds to within `tolerance`.
-inline void reveal_rank(const Engine& engine, double tolerance, bool by_shares, Factor& factor) {
+PLUMBLINE_COLD inline void reveal_rank(const Engine& engine, double tolerance, bool by_shares,
+                                       Factor& factor) {
   if (is_clearly_independent(factor, tolerance)) return;
   const Index before = factor.rank;
   for (Index at = 0; (at = find_dependent(engine.isa, factor, tolerance, by_shares)) >= 0;) {
@@ -88,7 +89,7 @@ inline void orthonormalise(Isa isa, Eigen::MatrixXd& Q, Index d) {
 /// Writes each dependent column as a combination of the independent ones. Members at the level of
 /// rounding are struck out: in the caller's units, a column of tiny values would magnify one until
 /// it swamped the true members.
-inline void find_null_space(Isa isa, const Frame& frame, Factor& factor) {
+PLUMBLINE_COLD inline void find_null_space(Isa isa, const Frame& frame, Factor& factor) {
   const Columns& columns = factor.columns;
   const Index rank = factor.rank;
   const Index dependent = factor.L.rows() - rank;

@@ -67,7 +67,7 @@ class Refinement {
 
   /// Removes the part of the slopes that lies in the null space, which leaves the least norm in the
   /// caller's units. The predictions move by rounding only, and further steps mend that.
-  void minimise_norm() {
+  PLUMBLINE_COLD void minimise_norm() {
     const Eigen::MatrixXd& Z = factor_->null_space;
     const Eigen::VectorXd& norm = factor_->columns.norm;
     const Eigen::VectorXd& scale = sums_->frame.scale;

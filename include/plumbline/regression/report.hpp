@@ -89,7 +89,7 @@ inline void warn_of_condition(LeastSquaresReport& report) {
                     "sensitive to small changes in the data; see diagnose(X), or add a ridge"));
 }
 
-inline void warn_of_rank(LeastSquaresReport& report) {
+PLUMBLINE_COLD inline void warn_of_rank(LeastSquaresReport& report) {
   report.warnings.push_back(
       text("X has rank ", report.rank, " but ", report.features,
            " columns, so many coefficients fit equally well; these are the pseudo-inverse's, of "
