@@ -75,7 +75,7 @@ TEST_CASE("LIBSVM input that is missing, empty or too large is refused") {
   CHECK_THROWS_SAYING(pl::read_libsvm("absent.svm"), pl::InvalidInput, "cannot read absent.svm");
   CHECK_THROWS_AS(pl::read_libsvm(support::case_path("")), pl::InvalidInput);
   CHECK_THROWS_SAYING(read_libsvm_text("# nothing\n"), pl::InvalidInput, "has no samples");
-  CHECK_THROWS_SAYING(read_libsvm_text("\xFF\xFE"), pl::InvalidInput, "UTF-16");
+  CHECK_THROWS_SAYING(read_libsvm_text("\xFF\xFE"), pl::InvalidInput, R"('\xff\xfe')");
   CHECK_THROWS_SAYING(read_libsvm_text("1 99999999:1", {.memory_limit = 1000000}),
                       pl::ResourceLimit, "read_libsvm_sparse");
   CHECK_THROWS_SAYING(read_libsvm_text("1 1:1 2:1 3:1", {.memory_limit = 50}), pl::ResourceLimit,

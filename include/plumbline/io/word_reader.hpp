@@ -37,9 +37,6 @@ class WordReader {
     if (!in_) reject("cannot read ", source_);
     refill();
     if (unread_.substr(0, 3) == "\xEF\xBB\xBF") unread_.remove_prefix(3);
-    if (unread_.substr(0, 2) == "\xFF\xFE" || unread_.substr(0, 2) == "\xFE\xFF") {
-      fail("the text is UTF-16; save it as ASCII or UTF-8");
-    }
   }
 
   /// Moves to the next line that has a word. False at the end of the input.

@@ -17,7 +17,7 @@ struct LoadOptions {
 
 namespace detail {
 
-/// docs/saved-format.md defines the format, and tests/io/version1 holds it to that. A change that
+/// docs/saving.md defines the format, and tests/io/version1 holds it to that. A change that
 /// an older reader would misread needs a new version, and the reading code for the old one stays.
 inline constexpr Index format_version = 1;
 

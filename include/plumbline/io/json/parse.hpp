@@ -10,6 +10,10 @@
 #include <utility>
 #include <vector>
 
+#ifdef __APPLE__
+#include <xlocale.h>
+#endif
+
 #include "plumbline/core/errors.hpp"
 #include "plumbline/io/word_reader.hpp"
 
@@ -28,18 +32,34 @@ inline void check_json_depth(std::size_t depth) {
   }
 }
 
+/// nlohmann's lexer calls strtod with one byte of the locale's decimal mark, which misreads numbers
+/// where that has two, as in Pashto. So this thread alone goes to the C locale while it parses.
+class ClassicLocale {
+#if defined(__unix__) || defined(__APPLE__)
+ public:
+  ClassicLocale() : before_(::uselocale(classic())) {}
+  ~ClassicLocale() { ::uselocale(before_); }
+  ClassicLocale(const ClassicLocale&) = delete;
+  ClassicLocale& operator=(const ClassicLocale&) = delete;
+
+ private:
+  static locale_t classic() {
+    static auto* const locale = ::newlocale(LC_ALL_MASK, "C", nullptr);
+    return locale;
+  }
+
+  locale_t before_;
+#endif
+};
+
 /// Feeds nlohmann's parser and receives its events, charging both to one budget of memory.
 class JsonParser : private std::streambuf {
  public:
   JsonParser(std::istream& in, std::size_t memory_limit) : in_(in), memory_limit_(memory_limit) {}
 
   Json parse() {
-    // The lexer swaps the point for one byte of the C locale's own, and then calls strtod.
-    if (std::strlen(std::localeconv()->decimal_point) != 1) {
-      reject("nlohmann/json misreads numbers in this locale; set LC_NUMERIC to C");
-    }
     if (sgetc() == traits_type::eof()) reject("it is empty");
-    if (sgetc() >= 0xFE) reject("the text is UTF-16; save it as UTF-8");
+    [[maybe_unused]] const ClassicLocale classic;
     std::istream metered(this);
     Json::sax_parse(metered, this);
     return std::move(root_);

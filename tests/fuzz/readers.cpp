@@ -1,0 +1,113 @@
+// libFuzzer's way into each reader; FUZZ_READER picks one. A reader may refuse its input with one
+// of the library's two errors. What it accepts must be usable, and must survive being written out
+// and read again.
+
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <map>
+#include <sstream>
+#include <stdexcept>
+#include <string>
+#include <variant>
+
+#include "io/files.hpp"
+
+namespace io_test {
+namespace {
+
+constexpr std::size_t memory_limit = 1U << 22U;
+
+template <class Work>
+void allowing_refusal(const Work& work) {
+  try {
+    work();
+  } catch (const pl::InvalidInput&) {
+  } catch (const pl::ResourceLimit&) {
+  }
+}
+
+/// Here a refusal is a fault too.
+template <class Claim>
+void require(const Claim& claim) {
+  bool holds = false;
+  allowing_refusal([&] { holds = claim(); });
+  if (!holds) throw std::logic_error("what was written does not read back the same");
+}
+
+template <class T>
+void use(T value) {
+  const Eigen::Index width = std::min<Eigen::Index>(value.features(), 1000);
+  for (int step = 0; step < 10; ++step) {
+    const Eigen::MatrixXd X = Eigen::RowVectorXd::LinSpaced(width, step % 3, step * step);
+    if constexpr (requires { value.solve(); }) {
+      value.add(X, Eigen::MatrixXd::Ones(1, std::max<Eigen::Index>(value.outputs(), 1)));
+      if (step % 9 == 0) value.solve();
+    } else if constexpr (requires { value.report(); }) {
+      value.update(X, 1);
+      value.model();
+      value.report();
+    } else {
+      value.predict(X);
+    }
+  }
+}
+
+template <class T>
+void load_as(const nlohmann::json& document) {
+  allowing_refusal([&] {
+    const T value = pl::detail::from_document<T>(document, {memory_limit, 1});
+    require([&] { return to_text(reloaded(value)) == to_text(value); });
+    use(value);
+  });
+}
+
+void read_json(const std::string& text) {
+  const auto document = from_text<nlohmann::json>(text, {memory_limit});
+  require([&] { return reloaded(document) == document; });
+  load_as<pl::LinearModel>(document);
+  load_as<pl::MultiLinearModel>(document);
+  load_as<pl::SvcModel>(document);
+  load_as<pl::SvrModel>(document);
+  load_as<pl::OneClassModel>(document);
+  load_as<pl::NormalEquations<Eigen::Dynamic>>(document);
+  load_as<pl::RecursiveLeastSquares<double>>(document);
+  load_as<pl::RecursiveLeastSquares<float, 2>>(document);
+  load_as<pl::RollingLeastSquares<double>>(document);
+}
+
+void read_libsvm_model(const std::string& text) {
+  const auto check = []<class Model>(const Model& model) {
+    const std::string written = exported(model);
+    require([&] { return imported<Model>(written).parts().biases == model.parts().biases; });
+    require([&] { return exported(reloaded(model)) == written; });
+    use(model);
+  };
+  std::visit(check, imported<pl::LibsvmModel>(text, {.memory_limit = memory_limit}));
+}
+
+void read_libsvm_data(const std::string& text) {
+  std::istringstream in(text);
+  const auto data = pl::read_libsvm(in, {.memory_limit = memory_limit});
+  std::stringstream file;
+  pl::write_libsvm(file, data.X, data.y);
+  require([&] {
+    const auto again = pl::read_libsvm_sparse(file);
+    return Eigen::MatrixXd(again.X) == data.X && again.y == data.y;
+  });
+}
+
+}  // namespace
+}  // namespace io_test
+
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t size) {
+  static const auto read =
+      std::map<std::string, void (*)(const std::string&)>{
+          {"json", io_test::read_json},
+          {"libsvm_model", io_test::read_libsvm_model},
+          {"libsvm_data", io_test::read_libsvm_data}}
+          .at(std::getenv("FUZZ_READER"));
+  io_test::allowing_refusal([&] { read(std::string(bytes, bytes + size)); });
+  return 0;
+}
