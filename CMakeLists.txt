@@ -4,6 +4,7 @@ project(plumbline VERSION 0.1.0 LANGUAGES CXX
 
 option(PLUMBLINE_OPENMP "Use OpenMP threads if the compiler has them" ON)
 option(PLUMBLINE_DEVELOP "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(PLUMBLINE_INSTALL "Install the headers and the CMake package" ${PROJECT_IS_TOP_LEVEL})
 
 include(cmake/Eigen.cmake)
 
@@ -16,8 +17,12 @@ target_link_libraries(plumbline INTERFACE Eigen3::Eigen)
 if(PLUMBLINE_OPENMP)
   find_package(OpenMP COMPONENTS CXX)
   if(OpenMP_CXX_FOUND)
-    target_link_libraries(plumbline INTERFACE OpenMP::OpenMP_CXX)
+    target_link_libraries(plumbline INTERFACE $<BUILD_INTERFACE:OpenMP::OpenMP_CXX>)
   endif()
+endif()
+
+if(PLUMBLINE_INSTALL)
+  include(cmake/Install.cmake)
 endif()
 
 if(PLUMBLINE_DEVELOP)

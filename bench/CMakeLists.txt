@@ -19,6 +19,6 @@ plumbline_join_programs(${joined} ${benchmarks})
 add_library(benchmarks_joined OBJECT EXCLUDE_FROM_ALL ${joined})
 target_link_libraries(benchmarks_joined PRIVATE plumbline_bench)
 target_compile_options(benchmarks_joined PRIVATE -O0)
-plumbline_lint(${joined})
+plumbline_lint_together(PROGRAMS ${benchmarks})
 
 plumbline_add_subdirectories()

@@ -14,6 +14,7 @@ endif()
 
 include(${CMAKE_CURRENT_LIST_DIR}/Dependencies.cmake)
 include(${CMAKE_CURRENT_LIST_DIR}/Join.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/Lint.cmake)
 
 add_library(plumbline_develop INTERFACE)
 target_link_libraries(plumbline_develop INTERFACE plumbline::plumbline nlohmann_json::nlohmann_json)
@@ -29,20 +30,6 @@ endif()
 function(plumbline_add_program name)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE plumbline_develop)
-endfunction()
-
-# Adds compiled files to those on which `./run lint` runs clang-tidy.
-function(plumbline_lint)
-  foreach(source IN LISTS ARGN)
-    cmake_path(ABSOLUTE_PATH source)
-    set_property(GLOBAL APPEND PROPERTY PLUMBLINE_LINT_SOURCES ${source})
-  endforeach()
-endfunction()
-
-function(plumbline_write_lint_list)
-  get_property(sources GLOBAL PROPERTY PLUMBLINE_LINT_SOURCES)
-  list(JOIN sources "\n" lines)
-  file(WRITE ${PROJECT_BINARY_DIR}/lint_sources.txt "${lines}\n")
 endfunction()
 
 # Adds each folder below this one that has a build file of its own.

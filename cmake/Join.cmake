@@ -16,6 +16,9 @@ endfunction()
 # plumbline_join_programs(<output> <source>...): one program that runs the source whose stem is its
 # first argument. Each source goes into a namespace of its own, after all of their headers.
 function(plumbline_join_programs output)
+  foreach(part headers programs launches)
+    set(${part} "")
+  endforeach()
   foreach(source IN LISTS ARGN)
     cmake_path(GET source STEM name)
     file(STRINGS ${source} directives REGEX "^#(include|if|elif|else|endif)")

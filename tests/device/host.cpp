@@ -1,3 +1,3 @@
-#include "tracker.hpp"
+#include "device/tracker.hpp"
 
 int main() { return tracker_works() ? 0 : 1; }

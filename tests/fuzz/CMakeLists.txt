@@ -1,5 +1,7 @@
 # Built only by `./run fuzz`, in a folder of its own.
 
+plumbline_lint_together(SOURCES readers.cpp)
+
 if(PLUMBLINE_FUZZ)
   plumbline_add_program(fuzz_readers EXCLUDE_FROM_ALL readers.cpp)
   set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)

@@ -9,7 +9,7 @@ set_target_properties(test_mpi PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BIN
 target_link_libraries(test_mpi PRIVATE plumbline_testing plumbline_mpi)
 plumbline_add_program(example_docs_mpi ${PROJECT_BINARY_DIR}/docs/docs_mpi_1.cpp)
 target_link_libraries(example_docs_mpi PRIVATE plumbline_mpi)
-plumbline_lint(mpi_test.cpp)
+plumbline_lint_together(SOURCES mpi_test.cpp)
 
 # Open MPI must be told to allow more ranks than cores and to run as root, as most containers do,
 # and to talk through shared memory. It keeps memory until exit, which LeakSanitizer would report.

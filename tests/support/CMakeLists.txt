@@ -9,7 +9,8 @@ endif()
 
 add_library(plumbline_support STATIC expected.cpp)
 target_link_libraries(plumbline_support PUBLIC plumbline_allocations)
-plumbline_lint(allocations.cpp expected.cpp)
+plumbline_lint(allocations.cpp)
+plumbline_lint_together(SOURCES expected.cpp)
 
 add_library(plumbline_testing INTERFACE)
 target_link_libraries(plumbline_testing INTERFACE

@@ -11,6 +11,7 @@
 #include <string_view>
 
 #include "plumbline/core/errors.hpp"
+#include "plumbline/core/function_ref.hpp"
 #include "plumbline/regression/reduction.hpp"
 
 namespace plumbline::detail {

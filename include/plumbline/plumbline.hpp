@@ -1,0 +1,10 @@
+#pragma once
+
+// Everything that needs only Eigen. Left out: io/json.hpp (nlohmann/json) and mpi.hpp (MPI).
+
+#include "plumbline/diagnostics.hpp"
+#include "plumbline/inference.hpp"
+#include "plumbline/io/libsvm.hpp"
+#include "plumbline/least_squares.hpp"
+#include "plumbline/streaming.hpp"
+#include "plumbline/svm.hpp"

@@ -1,0 +1,24 @@
+# Each way of adding the library to a build, tried from outside the checkout.
+
+plumbline_lint_together(PROGRAMS both_solvers.cpp user/line.cpp)
+
+if(NOT UNIX OR CMAKE_CROSSCOMPILING)
+  return()
+endif()
+
+set(includes $<TARGET_PROPERTY:Eigen3::Eigen,INTERFACE_INCLUDE_DIRECTORIES>
+             $<TARGET_PROPERTY:nlohmann_json::nlohmann_json,INTERFACE_INCLUDE_DIRECTORIES>
+             ${MPI_CXX_INCLUDE_DIRS})
+set(environment CXX=${CMAKE_CXX_COMPILER} "INCLUDES=$<JOIN:${includes},:>"
+                WITH_MPI=$<$<TARGET_EXISTS:plumbline_mpi>:yes>)
+
+set(ways subdirectory fetch headers include)
+if(Eigen3_FOUND)  # An installed package needs an installed Eigen.
+  list(APPEND ways install archive)
+  list(APPEND environment Eigen3_DIR=${Eigen3_DIR})
+endif()
+
+foreach(way IN LISTS ways)
+  add_test(NAME packaging.${way} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/use.sh ${way})
+  set_tests_properties(packaging.${way} PROPERTIES LABELS packaging ENVIRONMENT "${environment}")
+endforeach()

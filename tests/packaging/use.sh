@@ -1,0 +1,83 @@
+#!/usr/bin/env bash
+# use.sh WAY: uses the library in one of the ways of docs/installing.md, from a folder outside the
+# checkout. CXX is the compiler, and INCLUDES lists the folders of other libraries' headers.
+set -euo pipefail
+here=$(cd "$(dirname "$0")" && pwd)
+root=${here%/tests/packaging}
+scratch=$(mktemp -d "${TMPDIR:-/tmp}/plumbline user.XXXXXX")
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+
+fail() {
+  echo "$*" >&2
+  exit 1
+}
+
+configure_library() { cmake -S "$root" -B library -DPLUMBLINE_DEVELOP=OFF; }
+
+# build_user WAY LOCATION
+build_user() {
+  cp -R "$here/user" .
+  cmake -S user -B build -DWAY="$1" -DLOCATION="$2"
+  cmake --build build
+  build/user
+
+  local commands flags
+  commands=$(grep '"command"' build/compile_commands.json)
+  (($(wc -l <<<"$commands") == 1)) || fail "The library compiles something: $commands"
+  flags=$(grep -oE ' -[^ ]+' <<<"$commands" | grep -vE '^ -(I.*|isystem|o|c|std=c\+\+17)$' | xargs || true)
+  [[ $flags == "$(<build/expected_flags)" ]] || fail "The flags are not just OpenMP's: $flags"
+  cmake --install build --prefix leaked
+  [[ ! -e leaked ]] || fail "The library installs itself with its user."
+}
+
+compile() {
+  local folder folders flags=()
+  IFS=: read -ra folders <<<"$INCLUDES"
+  for folder in "${folders[@]}"; do
+    [[ $folder == /usr/include ]] || flags+=(-isystem "$folder")
+  done
+  "$CXX" -std=c++17 -Wall -Wextra -Wpedantic -Werror -DOMPI_SKIP_MPICXX -I "$root/include" "${flags[@]}" "$@"
+}
+
+# What users include. The rest of include/ is reached through these.
+public=(diagnostics inference least_squares rls streaming svm io/libsvm io/json ${WITH_MPI:+mpi})
+
+case $1 in
+  install)
+    configure_library
+    cmake --install library --prefix prefix >/dev/null
+    diff -r "$root/include" prefix/include
+    build_user package "$scratch/prefix"
+    ;;
+  archive)
+    configure_library
+    (cd library && cpack)
+    tar -xzf library/plumbline-*.tar.gz
+    rm -r library
+    build_user package "$scratch"/plumbline-*
+    ;;
+  fetch)
+    git init -q -b main origin
+    cp -R "$root"/{CMakeLists.txt,cmake,include} origin
+    git -C origin add .
+    git -C origin -c user.name=test -c user.email=test@example.com -c commit.gpgsign=false commit -qm test
+    build_user fetch "file://$scratch/origin"
+    ;;
+  subdirectory) build_user subdirectory "$root" ;;
+  headers)
+    for header in "${public[@]}"; do
+      compile -fsyntax-only -x c++ - <<<"#include <plumbline/$header.hpp>"
+    done
+    ;;
+  include)
+    # The same object twice stands for two files of one program: a definition that is not inline
+    # fails to link.
+    printf '#include <plumbline/%s.hpp>\n' "${public[@]}" >second.cpp
+    compile -c second.cpp
+    compile -r -nostdlib second.o second.o -o twice.o
+    compile "$here/both_solvers.cpp" -o both_solvers
+    ./both_solvers
+    ;;
+  *) fail "There is no way called '$1'." ;;
+esac

@@ -1,0 +1,24 @@
+# Somebody's project. ../use.sh copies it out of the checkout and sets WAY and LOCATION.
+
+cmake_minimum_required(VERSION 3.21)
+project(user LANGUAGES CXX)
+set(CMAKE_CXX_STANDARD 11)  # Linking the library must raise it.
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+if(WAY STREQUAL "fetch")
+  include(FetchContent)
+  FetchContent_Declare(plumbline GIT_REPOSITORY ${LOCATION} GIT_TAG main)
+  FetchContent_MakeAvailable(plumbline)
+elseif(WAY STREQUAL "subdirectory")
+  add_subdirectory(${LOCATION} plumbline)
+else()
+  find_package(plumbline 0.1 REQUIRED PATHS ${LOCATION} NO_DEFAULT_PATH)
+  find_package(plumbline REQUIRED)  # As a second part of a large project would.
+endif()
+
+add_executable(user line.cpp)
+target_link_libraries(user PRIVATE plumbline::plumbline)
+
+find_package(OpenMP QUIET COMPONENTS CXX)
+file(WRITE ${PROJECT_BINARY_DIR}/expected_flags "${OpenMP_CXX_FLAGS}\n")
