@@ -113,7 +113,7 @@ TEST_CASE("automatic iterates where X'X would not fit, and a named method is ref
       pl::ResourceLimit, "Method::iterative");
 }
 
-TEST_CASE("a million sparse rows of 100000 columns fit in under a gigabyte") {
+TEST_CASE("a million sparse rows of 100000 columns fit in under a gigabyte", "[large]") {
   support::Random random(36);
   const support::AllocationCounter counter;
   const auto X = random.sparse(1'000'000, 100'000, 10);

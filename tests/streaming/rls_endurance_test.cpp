@@ -47,8 +47,8 @@ TEST_CASE("rls_windup") {
   CHECK(error_after(540) < 1e-8);
 }
 
-TEMPLATE_TEST_CASE("RLS holds still through ten million idle samples, then recovers", "", float,
-                   double) {
+TEMPLATE_TEST_CASE("RLS holds still through ten million idle samples, then recovers", "[large]",
+                   float, double) {
   const auto [level, intercept] =
       GENERATE(std::pair(1.0, pl::Intercept::none), std::pair(0.0, pl::Intercept::free));
   support::Random random(11);
@@ -109,7 +109,7 @@ TEMPLATE_TEST_CASE("RLS forgets a spike and tracks at full speed again", "", flo
   CHECK(max_abs_error(parameters(rls.model()), Eigen::Vector3d(1, 1, 0)) < 1e-5);
 }
 
-TEST_CASE("float RLS does not drift over ten million noisy samples") {
+TEST_CASE("float RLS does not drift over ten million noisy samples", "[large]") {
   support::Random random(14);
   pl::RecursiveLeastSquares<float, 2> rls;
   // The batch answer, from sums that long double holds to far more digits than float has.

@@ -44,7 +44,7 @@ TEST_CASE("RLS minimises the exponentially weighted, penalised sum of squares") 
   CHECK(rls.report().rank == 4);
 }
 
-TEST_CASE("RLS equals the batch fit after a million updates, with timestamps") {
+TEST_CASE("RLS equals the batch fit after a million updates, with timestamps", "[large]") {
   support::Random random(2);
   const Index m = 1'000'000;
   MatrixXd X(m, 3);

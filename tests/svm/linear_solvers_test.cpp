@@ -80,7 +80,7 @@ TEST_CASE("the steps of interior_point hardly depend on C") {
   }
 }
 
-TEST_CASE("the linear benchmark problems reach their objectives with default options") {
+TEST_CASE("the linear benchmark problems reach their objectives with default options", "[large]") {
   if (!support::data_path("svm/a9a")) SKIP("the benchmark data are absent");
   for (const auto& [name, C, objective] : {std::tuple{"a9a", 1.0, 11433.38724},
                                            {"a9a", 100.0, 1142271.14},

@@ -36,7 +36,7 @@ TEST_CASE("smo is right on problems of many working sets") {
   plain::check_svr(wave.X, wave.y, {.C = 10, .kernel = pl::Kernel::rbf(), .tolerance = 1e-9});
 }
 
-TEST_CASE("smo reaches the reference objectives on real data") {
+TEST_CASE("smo reaches the reference objectives on real data", "[large]") {
   struct Problem {
     const char* file;
     pl::SvcOptions options;
