@@ -170,7 +170,8 @@ void gram() {
        {std::pair<Index, Index>{8000, 500}, {50000, 500}, {20000, 1000}, {10000, 2000}}) {
     const MatrixXd X = noise(m, n);
     double operations = 0;
-    const auto seconds = bench::race({[&] { pl::gram(X); }, [&] { operations = multiply_adds(); }});
+    const auto seconds =
+        bench::race({[&] { pl::gram(X); }, [&] { operations = multiply_adds(); }}, 7);
     const double rate = static_cast<double>(m * n * (n + 1)) / seconds[0];
     const double peak = operations / seconds[1];
     std::printf("%7td x %4td  %.0f of %.0f GFlop/s: %.0f%%\n", m, n, 1e-9 * rate, 1e-9 * peak,
@@ -212,7 +213,7 @@ void small() {
       loop();
     };
   };
-  const auto seconds = bench::race({ours, eigens, twice(ours), twice(eigens)});
+  const auto seconds = bench::race({ours, eigens, twice(ours), twice(eigens)}, 9);
   for (const std::size_t k : {0U, 2U}) {
     std::printf("%s  ours %.2f us  Eigen %.2f us  ahead by %.2f\n",
                 k == 0 ? "in a loop  " : "two threads", 1e6 * seconds[k] / fits,
