@@ -32,7 +32,8 @@ function(plumbline_write_lint_list)
   add_library(lint_together OBJECT EXCLUDE_FROM_ALL ${together})
   target_include_directories(lint_together PRIVATE examples)
   target_link_libraries(lint_together PRIVATE
-    plumbline_testing plumbline_bench $<TARGET_NAME_IF_EXISTS:plumbline_mpi>)
+    plumbline_testing plumbline_bench $<TARGET_NAME_IF_EXISTS:plumbline_mpi>
+    $<TARGET_NAME_IF_EXISTS:plumbline_command_settings>)
 
   list(JOIN alone "\n" lines)
   file(WRITE ${PROJECT_BINARY_DIR}/lint_sources.txt "${together}\n${lines}\n")

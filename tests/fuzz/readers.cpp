@@ -2,6 +2,7 @@
 // of the library's two errors. What it accepts must be usable, and must survive being written out
 // and read again.
 
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
@@ -12,6 +13,7 @@
 #include <variant>
 
 #include "io/files.hpp"
+#include "table/reader.hpp"
 
 namespace io_test {
 namespace {
@@ -97,17 +99,50 @@ void read_libsvm_data(const std::string& text) {
   });
 }
 
+/// The command's reader. The first byte picks the flags. What it gives for training must be finite,
+/// and must come again when the same text is read with the schema, as `predict` does.
+void read_table(const std::string& text) {
+  if (text.empty()) return;
+  const auto has_flag = [&](int bit) { return (text[0] >> bit & 1) != 0; };
+  cli::TableOptions options{.drop_incomplete = has_flag(0), .memory_limit = memory_limit};
+  if (has_flag(1)) options.missing = {"-200"};
+  if (has_flag(2)) options.categorical = {"a"};
+  if (has_flag(3)) options.weights = "w";
+  if (has_flag(4)) options.header_line = 0;
+  if (has_flag(5)) {
+    options.target = "y";
+    options.target_use = has_flag(6) ? cli::Target::label : cli::Target::number;
+  }
+  const auto read = [&](const cli::Schema* schema) {
+    std::istringstream in(text.substr(1));
+    cli::Lines lines(in, "the input", options);
+    const auto reader = cli::make_reader(lines, options, schema);
+    cli::Data data = reader->read();
+    return std::pair(std::move(data), reader->schema());
+  };
+  const auto first = read(nullptr);
+  require([&] {
+    const cli::Data again = read(&first.second).first;
+    const auto sum = [](const auto& X) { return X.sum(); };
+    const double total = std::visit(sum, first.first.X);
+    const auto is_finite = [](const auto& X) { return (0 * X).sum() == 0; };
+    return std::visit(is_finite, again.X) && again.y.allFinite() && again.y == first.first.y &&
+           again.features() == static_cast<Eigen::Index>(first.second.features) &&
+           (std::isnan(total) || std::visit(sum, again.X) == total);
+  });
+}
+
 }  // namespace
 }  // namespace io_test
 
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t size) {
-  static const auto read =
-      std::map<std::string, void (*)(const std::string&)>{
-          {"json", io_test::read_json},
-          {"libsvm_model", io_test::read_libsvm_model},
-          {"libsvm_data", io_test::read_libsvm_data}}
-          .at(std::getenv("FUZZ_READER"));
+  static const auto read = std::map<std::string, void (*)(const std::string&)>{
+      {"json", io_test::read_json},
+      {"libsvm_model", io_test::read_libsvm_model},
+      {"libsvm_data", io_test::read_libsvm_data},
+      {"table",
+       io_test::read_table}}.at(std::getenv("FUZZ_READER"));
   io_test::allowing_refusal([&] { read(std::string(bytes, bytes + size)); });
   return 0;
 }

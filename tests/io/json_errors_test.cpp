@@ -79,6 +79,12 @@ TEST_CASE("an inconsistent file is refused, naming the place") {
   CHECK_THAT(complaint<Rolling>("/samples/0/0", -1), says("negative weight"));
 }
 
+TEST_CASE("a whole number may be written with a point") {
+  CHECK(load_with<pl::LinearModel>("/features", 2.0).features() == 2);
+  CHECK(load_with<pl::SvcModel>("/support_indices/2", 9.0).support_indices()[2] == 9);
+  CHECK_THAT(complaint<Recursive>("/samples", 1e17), ContainsSubstring("a whole number"));
+}
+
 TEST_CASE("a JSON file that claims a huge size is refused before anything large is allocated") {
   const support::AllocationCounter counter;
   for (const long claim : {1'000'000'000L, 100'000'000L}) {

@@ -121,8 +121,11 @@ class Node {
 
   /// `least` must not be negative.
   static bool is_within(const Json& value, Index least, std::uint64_t most) {
-    if (!value.is_number_integer()) return false;
-    if (!value.is_number_unsigned() && value.get<std::int64_t>() < 0) return false;
+    if (!value.is_number() || value.get<double>() < 0) return false;
+    if (value.is_number_float()) {  // Some writers put 3.0 for 3. Past 2^53 it may be rounded.
+      const auto real = value.get<double>();
+      if (!is_finite(real) || real != std::trunc(real) || real > 0x1p53) return false;
+    }
     const auto number = value.get<std::uint64_t>();
     return number >= static_cast<std::uint64_t>(least) && number <= most;
   }

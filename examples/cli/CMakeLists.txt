@@ -1,0 +1,37 @@
+# The plumbline command. `cmake --install build --component command` installs it; the library's
+# own package stays free of compiled files.
+
+find_package(Threads REQUIRED)
+find_package(CLI11 QUIET)
+find_path(CSV_INCLUDE_DIR csv.h)
+find_library(CSV_LIBRARY csv)
+if(NOT CLI11_FOUND OR NOT CSV_INCLUDE_DIR OR NOT CSV_LIBRARY)
+  message(STATUS "The command needs CLI11 and libcsv (Debian: libcli11-dev libcsv-dev)")
+  return()
+endif()
+
+add_library(plumbline_command_settings INTERFACE)
+target_include_directories(plumbline_command_settings INTERFACE .)
+target_include_directories(plumbline_command_settings SYSTEM INTERFACE ${CSV_INCLUDE_DIR})
+target_compile_definitions(plumbline_command_settings INTERFACE
+  PLUMBLINE_COMMAND_VERSION="${PROJECT_VERSION}")
+target_link_libraries(plumbline_command_settings INTERFACE
+  plumbline_develop CLI11::CLI11 ${CSV_LIBRARY} Threads::Threads)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp table/*.cpp)
+set(parts ${sources})
+list(FILTER parts EXCLUDE REGEX "/main.cpp$")
+plumbline_lint_together(SOURCES ${parts} PROGRAMS main.cpp)
+
+# Parsing flags takes no time, and optimising CLI11 takes much. So that file stays apart.
+list(FILTER sources EXCLUDE REGEX "/arguments.cpp$")
+set_source_files_properties(arguments.cpp PROPERTIES COMPILE_OPTIONS -O0)
+if(PLUMBLINE_UNITY)
+  plumbline_join_sources(${CMAKE_CURRENT_BINARY_DIR}/joined.cpp ${sources})
+  set(sources ${CMAKE_CURRENT_BINARY_DIR}/joined.cpp)
+endif()
+
+add_executable(plumbline_command ${sources} arguments.cpp)
+target_link_libraries(plumbline_command PRIVATE plumbline_command_settings)
+set_target_properties(plumbline_command PROPERTIES OUTPUT_NAME plumbline)
+install(TARGETS plumbline_command COMPONENT command EXCLUDE_FROM_ALL)

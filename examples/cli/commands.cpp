@@ -1,0 +1,73 @@
+#include "commands.hpp"
+
+#include <filesystem>
+#include <iostream>
+#include <new>
+#include <stdexcept>
+
+namespace cli {
+namespace {
+
+/// Before the work, so that none is wasted.
+void check_output(const Arguments& arguments) {
+  namespace fs = std::filesystem;
+  if (arguments.command == Command::predict || arguments.model_file.empty()) return;
+  const fs::path path = fs::absolute(arguments.model_file);
+  const std::string name = printable(arguments.model_file);
+  std::error_code absent;
+  if (fs::equivalent(path, arguments.file, absent)) fail("--output ", name, " is the data file");
+  if (fs::is_directory(path) || !fs::is_directory(path.parent_path())) {
+    fail("--output ", name, " is not a file in a folder that exists");
+  }
+}
+
+}  // namespace
+
+Exit run(const Arguments& arguments) {
+  Terminal terminal;
+  const auto failed = [&](const std::string& message, Exit exit) {
+    terminal.show("");
+    terminal.note("error: " + in_command_terms(message));
+    return exit;
+  };
+  try {
+    check_output(arguments);
+    const auto command = arguments.command == Command::fit        ? run_fit
+                         : arguments.command == Command::diagnose ? run_diagnose
+                         : arguments.command == Command::svm      ? run_svm
+                                                                  : run_predict;
+    const Exit exit = command(arguments, terminal);
+    return std::cout.flush() ? exit : failed("cannot write to standard output", Exit::failure);
+  } catch (const pl::InvalidInput& error) {
+    return failed(error.what(), Exit::bad_input);
+  } catch (const pl::ResourceLimit& error) {
+    return failed(error.what(), Exit::bad_input);
+  } catch (const std::bad_alloc&) {
+    return failed("out of memory. If the rows are many, try fit --stream", Exit::failure);
+  } catch (const std::exception& error) {
+    return failed(error.what(), Exit::failure);
+  }
+}
+
+Exit conclude(const Arguments& arguments, Terminal& terminal, const Input& input,
+              const Model& model, pl::Status status, Report& report) {
+  terminal.show("");
+  report.add_counts(input->counts());
+  report.json["status"] = to_string(status);
+  report.print();
+  std::cout.flush();
+  const bool saves = !arguments.model_file.empty();
+  if (DeferredInterrupt::requested()) {
+    terminal.note(saves ? "interrupted; the model was not saved" : "interrupted");
+    return Exit::interrupted;
+  }
+  if (saves) {
+    save_model(arguments.model_file, model, input->schema());
+    terminal.note("saved the model in " + printable(arguments.model_file));
+  }
+  if (status == pl::Status::converged) return Exit::success;
+  terminal.note(text("the fit did not converge: ", status));
+  return Exit::not_converged;
+}
+
+}  // namespace cli

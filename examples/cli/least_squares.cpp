@@ -1,0 +1,244 @@
+// plumbline fit and plumbline diagnose, on rows in memory or on their sums.
+
+#include "plumbline/least_squares.hpp"
+
+#include <map>
+#include <optional>
+#include <type_traits>
+#include <utility>
+
+#include "analysis_json.hpp"
+#include "commands.hpp"
+#include "holdout.hpp"
+#include "plumbline/streaming.hpp"
+
+namespace cli {
+namespace {
+
+using LinearFit = pl::Fit<pl::LinearModel, pl::LeastSquaresReport>;
+
+/// Some rows, kept whole.
+class KeptRows {
+ public:
+  explicit KeptRows(Data data) : data_(std::move(data)) {}
+
+  LinearFit fit(const pl::LeastSquaresOptions& options) const {
+    return with_X([&](const auto& X) {
+      return is_weighted() ? pl::fit_least_squares(X, data_.y, data_.weights, options)
+                           : pl::fit_least_squares(X, data_.y, options);
+    });
+  }
+
+  pl::Inference infer(const pl::InferenceOptions& options) const {
+    return with_X([&](const auto& X) {
+      return is_weighted() ? pl::infer(X, data_.y, data_.weights, options)
+                           : pl::infer(X, data_.y, options);
+    });
+  }
+
+  pl::Diagnostics diagnose(const pl::DiagnoseOptions& options) const {
+    return with_X([&](const auto& X) { return pl::diagnose(X, data_.weights, options); });
+  }
+
+  Score score(const pl::LinearModel& model) const { return score_of(model, data_); }
+  const std::vector<std::size_t>& lines() const { return data_.lines; }
+
+ private:
+  bool is_weighted() const { return (data_.weights.array() != 1).any(); }
+
+  template <class F>
+  std::invoke_result_t<F, const Dense&> with_X(const F& f) const {
+    return std::visit(f, data_.X);
+  }
+
+  Data data_;
+};
+
+/// The same for rows that are only summed. There is no second pass to refine with, so the sums are
+/// in extended precision.
+class SummedRows {
+ public:
+  SummedRows(Eigen::Index features, std::size_t memory_limit)
+      : sums_(features, {.extended_precision = true, .memory_limit = memory_limit}) {}
+
+  void add(const Data& block) {
+    if (block.rows() == 0) return;
+    std::visit([&](const auto& X) { sums_.add(X, block.y, block.weights); }, block.X);
+    if (sums_.rows() == 0) return;
+    mean_ += (block.weights.array() * (block.y.array() - mean_)).sum() / sums_.total_weight();
+  }
+
+  LinearFit fit(const pl::LeastSquaresOptions& options) const { return sums_.solve(options); }
+  pl::Inference infer(const pl::InferenceOptions& options) const {
+    return pl::infer(sums_, options);
+  }
+  pl::Diagnostics diagnose(const pl::DiagnoseOptions& options) const {
+    return pl::diagnose(sums_, options);
+  }
+
+  Score score(const pl::LinearModel& model) const {
+    Score score(model);
+    if (sums_.rows() == 0) return score;
+    const pl::LinearModel constant(Eigen::VectorXd::Zero(sums_.features()), mean_);
+    score.set_sums(static_cast<std::size_t>(sums_.rows()), sums_.total_weight(),
+                   sums_.residual_sum_of_squares(model), sums_.residual_sum_of_squares(constant));
+    return score;
+  }
+
+  static std::vector<std::size_t> lines() { return {}; }
+
+ private:
+  pl::NormalEquations<> sums_;
+  double mean_ = 0;  ///< Of y.
+};
+
+template <class Rows>
+struct Split {
+  Rows training;
+  Rows held;
+};
+
+Split<KeptRows> read_whole(const Arguments& arguments, Input& input) {
+  Data data = input->read();
+  input.note_dropped();
+  Holdout holdout(arguments.holdout, data.rows());
+  Data held = holdout.take_from(data);
+  holdout.check_parts();
+  return {KeptRows(std::move(data)), KeptRows(std::move(held))};
+}
+
+Split<SummedRows> read_streamed(const Arguments& arguments, Input& input) {
+  const bool needs_count = arguments.holdout.last > 0;
+  if (needs_count && !input.can_reread()) {
+    fail(
+        "--holdout-last with --stream reads the data twice, so it needs a file rather than a pipe");
+  }
+  const bool surveys = input.can_reread() && (needs_count || input->may_widen());
+  Holdout holdout(arguments.holdout, surveys ? input.survey() : 0);
+  Data block = input->read(input->block_rows());
+  const Eigen::Index features = block.features();
+  const std::size_t limit = arguments.table.memory_limit;
+  Split<SummedRows> split{{features, limit}, {arguments.holdout.share() > 0 ? features : 1, limit}};
+  for (; block.rows() > 0; block = input->read(input->block_rows())) {
+    if (block.features() > features) {
+      fail(input.name(), " has more features below line ", block.lines.front() - 1,
+           " than above it. A pipe can be read only once: give --stream a file");
+    }
+    split.held.add(holdout.take_from(block));
+    split.training.add(block);
+  }
+  input.note_dropped();
+  holdout.check_parts();
+  return split;
+}
+
+pl::Intercept intercept_of(const Arguments& arguments) {
+  return arguments.least_squares.no_intercept ? pl::Intercept::none : pl::Intercept::free;
+}
+
+pl::InferenceOptions inference_options(const Arguments& arguments, const Names& names) {
+  using Kind = pl::Covariance;
+  const LeastSquaresArguments& fit = arguments.least_squares;
+  pl::InferenceOptions options{.names = names,
+                               .intercept = intercept_of(arguments),
+                               .memory_limit = arguments.table.memory_limit};
+  if (fit.weights_are_precisions) options.weight_kind = pl::WeightKind::precisions;
+  for (const Kind kind : {Kind::hc0, Kind::hc1, Kind::hc2, Kind::hc3, Kind::newey_west}) {
+    if (fit.standard_errors == to_string(kind)) options.covariance = kind;
+  }
+  return options;
+}
+
+/// The library numbers the rows that it was given; the user knows the lines of the file.
+void add_inference(const pl::Inference& inference, const std::vector<std::size_t>& lines,
+                   Report& report) {
+  constexpr std::string_view label = "most influential    row ";
+  std::string summary = text(inference);
+  if (const std::size_t at = summary.rfind(label); at != std::string::npos && !lines.empty()) {
+    std::size_t digits = 0;
+    const std::size_t row = std::stoul(summary.substr(at + label.size()), &digits);
+    summary.replace(at + label.size() - 4, 4 + digits, text("line ", lines.at(row)));
+  }
+  report.text << summary;
+  report.json["inference"] = as_json(inference);
+}
+
+/// Nothing else would tell someone who fits a file full of -200s. It is cheap beside the parsing
+/// only while the columns are few.
+void note_missing_codes(const KeptRows& rows, const Schema& schema, Terminal& terminal) {
+  if (schema.columns.empty() || schema.features > 100) return;
+  const Names names = schema.feature_names();
+  std::map<double, Names> columns;
+  for (const pl::MissingCode& code : rows.diagnose({}).missing_codes) {
+    if (code.value != 0)
+      columns[code.value].push_back(names[static_cast<std::size_t>(code.column)]);
+  }
+  for (const auto& [value, where] : columns) {
+    terminal.note(text(exact_text(value), " recurs far from the other values of ", listed(where),
+                       "; if it marks missing values, add --missing ", exact_text(value)));
+  }
+}
+
+template <class Rows>
+Exit fit_rows(const Arguments& arguments, Terminal& terminal, const Input& input,
+              const Split<Rows>& split) {
+  std::optional<pl::Inference> inference;
+  if (arguments.least_squares.inference) {  // First, as it may refuse what the fit would accept.
+    terminal.show("finding standard errors");
+    inference = split.training.infer(inference_options(arguments, input->schema().feature_names()));
+  }
+  terminal.show("fitting");
+  const auto [model, evidence] = split.training.fit({.ridge = arguments.least_squares.ridge,
+                                                     .intercept = intercept_of(arguments),
+                                                     .memory_limit = arguments.table.memory_limit});
+  Report report(arguments.json);
+  report.text << evidence;
+  report.json = as_json(evidence);
+  if (inference) add_inference(*inference, split.training.lines(), report);
+  if (!inference || report.is_json) report.add_coefficients(input->schema(), model);
+  report.text << "Scores\n";
+  split.training.score(model).add_to(report, "training");
+  split.held.score(model).add_to(report, "holdout");
+  return conclude(arguments, terminal, input, model, evidence.status, report);
+}
+
+template <class Rows>
+Exit diagnose_rows(const Arguments& arguments, Terminal& terminal, const Input& input,
+                   const Rows& rows) {
+  terminal.show("diagnosing");
+  const pl::Diagnostics diagnostics = rows.diagnose({.names = input->schema().feature_names(),
+                                                     .intercept = intercept_of(arguments),
+                                                     .memory_limit = arguments.table.memory_limit});
+  Report report(arguments.json);
+  report.text << diagnostics;
+  report.json = as_json(diagnostics);
+  report.add_counts(input->counts());
+  terminal.show("");
+  report.print();
+  return Exit::success;
+}
+
+}  // namespace
+
+Exit run_fit(const Arguments& arguments, Terminal& terminal) {
+  const LeastSquaresArguments& fit = arguments.least_squares;
+  if (fit.stream && fit.standard_errors != "classical") {
+    fail("--standard-errors ", fit.standard_errors,
+         " needs the rows, which --stream does not keep");
+  }
+  Input input(arguments, Target::number, terminal);
+  if (fit.stream) return fit_rows(arguments, terminal, input, read_streamed(arguments, input));
+  const Split<KeptRows> split = read_whole(arguments, input);
+  note_missing_codes(split.training, input->schema(), terminal);
+  return fit_rows(arguments, terminal, input, split);
+}
+
+Exit run_diagnose(const Arguments& arguments, Terminal& terminal) {
+  // With a target, it drops the same rows as `fit` would.
+  Input input(arguments, arguments.table.target.empty() ? Target::none : Target::label, terminal);
+  return arguments.least_squares.stream
+             ? diagnose_rows(arguments, terminal, input, read_streamed(arguments, input).training)
+             : diagnose_rows(arguments, terminal, input, read_whole(arguments, input).training);
+}
+
+}  // namespace cli

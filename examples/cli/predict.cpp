@@ -1,0 +1,92 @@
+// plumbline predict: a block at a time, so that the file may be of any length.
+
+#include <csv.h>
+
+#include <iostream>
+#include <utility>
+
+#include "commands.hpp"
+#include "table/cells.hpp"
+
+namespace cli {
+namespace {
+
+/// Quoted if need be. A spreadsheet would run =A1 or -A1 as a formula, but not '=A1.
+std::string csv_cell(std::string label) {
+  const bool is_formula = label.size() > 1 && label.find_first_of("=+-@") == 0 && !is_number(label);
+  if (is_formula) label.insert(0, 1, '\'');
+  if (label.find_first_of(",;\"") == std::string::npos) return label;
+  std::string cell(csv_write(nullptr, 0, label.data(), label.size()), ' ');
+  csv_write(cell.data(), cell.size(), label.data(), label.size());
+  return cell;
+}
+
+/// Writes CSV as the predictions come, or gathers them for JSON.
+class PredictionWriter {
+ public:
+  PredictionWriter(const Schema& schema, bool as_json)
+      : labels_(schema.target ? schema.target->levels : Names{}), as_json_(as_json) {}
+
+  void write(const Data& block, const Eigen::VectorXd& predicted, Report& report) {
+    if (!as_json_ && std::exchange(is_first_, false)) std::cout << "line,prediction\n";
+    auto line = block.lines.begin();
+    for (const double value : predicted) {
+      const std::string* label =
+          labels_.empty() ? nullptr : &labels_[static_cast<std::size_t>(value)];
+      if (as_json_) {
+        report.json["lines"].push_back(*line++);
+        report.json["predictions"].push_back(label != nullptr ? nlohmann::json(*label)
+                                                              : nlohmann::json(value));
+      } else {
+        std::cout << *line++ << ',' << (label != nullptr ? csv_cell(*label) : exact_text(value))
+                  << '\n';
+      }
+    }
+    std::cout.flush();
+  }
+
+ private:
+  Names labels_;
+  bool as_json_;
+  bool is_first_ = true;
+};
+
+}  // namespace
+
+Exit run_predict(const Arguments& arguments, Terminal& terminal) {
+  const auto [model, schema] = load_model(arguments.model_file, arguments.table.memory_limit);
+  Input input(arguments, Target::if_present, terminal, &schema);
+  PredictionWriter writer(schema, arguments.json);
+  Report report(arguments.json);
+  Score score(model);
+  const auto features = static_cast<Eigen::Index>(schema.features);
+  while (std::cout) {
+    Data block = input->read(input->block_rows());
+    if (block.rows() == 0) break;
+    if (block.features() > features && !takes_any_width(model)) {
+      std::get<Sparse>(block.X).conservativeResize(block.y.size(), features);
+    }
+    terminal.show(text("predicting: ", counted(input->counts().kept, "row")));
+    const Eigen::VectorXd predicted = predictions(model, block.X);
+    terminal.show("");
+    writer.write(block, predicted, report);
+    if (input->schema().target || std::holds_alternative<pl::OneClassModel>(model)) {
+      score.add(block, predicted);
+    }
+  }
+  terminal.show("");
+  input.note_dropped();
+  if (input->schema().features > schema.features && !takes_any_width(model)) {
+    terminal.note(text("left out the features past the model's ", features));
+  }
+  report.add_counts(input->counts());
+  score.add_to(report, "score");
+  if (arguments.json) {
+    report.print();
+  } else if (score.rows() > 0) {
+    terminal.note(score.summary());
+  }
+  return Exit::success;
+}
+
+}  // namespace cli

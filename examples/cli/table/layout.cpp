@@ -1,0 +1,195 @@
+#include "table/layout.hpp"
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <sstream>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "table/cells.hpp"
+#include "table/splitter.hpp"
+
+namespace cli {
+namespace {
+
+/// The records of the first lines, less the empty and the malformed ones.
+class Preview {
+ public:
+  Preview(const Lines& lines, char delimiter, std::size_t first_line) {
+    Splitter splitter(delimiter);
+    for (const Line& line : lines.sample()) {
+      if (line.number < first_line || splitter.add(line) != Splitter::State::complete) continue;
+      if (splitter.record().filled_size() == 0) continue;
+      records.push_back(splitter.record());
+      last_lines.push_back(line.number);
+    }
+    // Titles are at the top and footnotes are few, so the lower half shows the shape of the data.
+    std::map<std::size_t, std::size_t> sizes;
+    for (std::size_t i = records.size() / 2; i < records.size(); ++i) ++sizes[records[i].size()];
+    std::size_t rows = 0;
+    for (const auto& [size, count] : sizes) {
+      if (count >= rows) std::tie(width, rows) = std::pair(size, count);
+    }
+    find_numeric_columns();
+  }
+
+  /// Of the numeric columns, those where this record has a number; or else a word.
+  std::size_t numbers_in(const Record& record) const { return count_in(record, is_number); }
+  std::size_t words_in(const Record& record) const { return count_in(record, is_word); }
+
+  static bool is_word(std::string_view cell) { return !is_missing_word(cell) && !is_number(cell); }
+
+  std::vector<Record> records;
+  std::vector<std::size_t> last_lines;
+  std::size_t width = 0;
+  std::size_t filled_width = 0;
+  std::vector<std::size_t> numeric_columns;
+  double numeric_share = 0;
+
+ private:
+  void find_numeric_columns() {
+    std::vector<std::size_t> numbers(width);
+    std::vector<std::size_t> words(width);
+    for (std::size_t i = records.size() / 2; i < records.size(); ++i) {
+      for (std::size_t j = 0; j < width && records[i].size() == width; ++j) {
+        if (!is_missing_word(records[i][j])) ++(is_number(records[i][j]) ? numbers : words)[j];
+      }
+    }
+    double filled = 0;
+    for (std::size_t j = 0; j < width; ++j) {
+      if (numbers[j] + words[j] == 0) continue;
+      ++filled;
+      filled_width = j + 1;
+      if (numbers[j] >= words[j]) numeric_columns.push_back(j);
+    }
+    numeric_share = static_cast<double>(numeric_columns.size()) / std::max(filled, 1.0);
+  }
+
+  std::size_t count_in(const Record& record, bool (*test)(std::string_view)) const {
+    std::size_t count = 0;
+    for (const std::size_t j : numeric_columns) {
+      if (j >= record.size()) break;
+      if (test(record[j])) ++count;
+    }
+    return count;
+  }
+};
+
+/// Of those that split the rows, the one that yields the most numbers.
+char find_delimiter(const Lines& lines, std::size_t first_line) {
+  if (!lines.sample().empty()) {
+    const std::string& first = lines.sample().front().text;
+    if (first.size() == 5 && first.starts_with("sep=")) return first.back();  // Excel's hint.
+  }
+  char best = ',';
+  double best_share = -1;
+  for (const char delimiter : {'\t', ';', '|', ',', ' '}) {
+    const Preview preview(lines, delimiter, first_line);
+    const bool is_prose = delimiter == ' ' && preview.numeric_share <= 0.5;
+    if (preview.width < 2 || is_prose || preview.numeric_share <= best_share) continue;
+    best = delimiter;
+    best_share = preview.numeric_share;
+  }
+  return best;
+}
+
+/// Above the first row of numbers, the first record with the most words, if it spans the data.
+std::optional<std::size_t> find_header(const Preview& preview) {
+  std::optional<std::size_t> header;
+  std::size_t most = 0;
+  for (std::size_t i = 0; i < preview.records.size(); ++i) {
+    const Record& record = preview.records[i];
+    if (record.size() < preview.filled_width) continue;
+    if (2 * preview.numbers_in(record) > preview.numeric_columns.size()) break;
+    if (header && preview.words_in(record) == 0 && !preview.numeric_columns.empty()) continue;
+    std::size_t words = 0;
+    for (std::size_t j = 0; j < record.size(); ++j) words += Preview::is_word(record[j]) ? 1U : 0U;
+    const bool is_comment = record[0].starts_with("# ") && header && words == most;
+    const bool follows_comment = header && preview.records[*header][0].starts_with('#');
+    if (words > most || (words == most && words > 0 && follows_comment && !is_comment)) {
+      header = i;
+      most = words;
+    }
+  }
+  if (header && !preview.numeric_columns.empty() &&
+      2 * preview.words_in(preview.records[*header]) < preview.numeric_columns.size()) {
+    return {};
+  }
+  return header;
+}
+
+bool is_units_row(const Preview& preview, const Record& record, const TableOptions& options) {
+  const MissingCodes codes(options.missing);
+  const auto& columns = preview.numeric_columns;
+  return preview.numbers_in(record) == 0 && preview.words_in(record) >= 2 &&
+         std::none_of(columns.begin(), columns.end(),
+                      [&](std::size_t j) { return codes.has(record[j]); });
+}
+
+Names names_in(const Record& header) {
+  Names names;
+  for (std::size_t j = 0; j < header.size(); ++j) names.push_back(printable(header[j]));
+  if (names[0].starts_with("# ")) names[0].erase(0, 2);  // As numpy.savetxt writes a header.
+  return names;
+}
+
+}  // namespace
+
+Format find_format(const Lines& lines, const TableOptions& options) {
+  if (options.format) return *options.format;
+  for (const Line& line : lines.sample()) {
+    std::istringstream words(line.text.substr(0, line.text.find('#')));
+    std::string label;
+    std::string entry;
+    if (!(words >> label)) continue;
+    if (!parse_number(label, '.')) break;
+    if (words >> entry) return entry.find(':') != std::string::npos ? Format::libsvm : Format::csv;
+  }
+  return Format::csv;
+}
+
+Layout find_layout(const Lines& lines, const TableOptions& options) {
+  const std::size_t first_line = options.header_line.value_or(0);
+  Layout layout;
+  layout.delimiter = options.delimiter ? *options.delimiter : find_delimiter(lines, first_line);
+  const Preview preview(lines, layout.delimiter, first_line);
+  const auto& records = preview.records;
+  if (first_line > 0 && (records.empty() || records[0].line() != first_line)) {
+    fail(lines.place(first_line), ", which --header names, is empty, has an unmatched quote, or is",
+         " not among the first ", counted(lines.sample().size(), "line"));
+  }
+  if (records.empty()) fail(lines.name(), " has no rows");
+  for (const Record& record : records) {
+    if (record.size() <= max_columns) continue;
+    fail(lines.place(record.line()), " has more than the limit of ", max_columns, " columns");
+  }
+  if (options.header_line == 0U) {
+    for (std::size_t j = 1; j <= preview.filled_width; ++j) layout.names.push_back(text(j));
+    return layout;
+  }
+
+  const auto header = options.header_line ? std::optional<std::size_t>(0) : find_header(preview);
+  if (!header) {
+    fail(lines.place(records[0].line()), ": no line above the data has a name for each of the ",
+         counted(preview.filled_width, "column"), ". Add --header 0 if there is none (the columns",
+         " are then 1, 2, ...), --header LINE to point to it, or --delimiter if that count is "
+         "wrong");
+  }
+  layout.names = names_in(records[*header]);
+  layout.last_heading_line = preview.last_lines[*header];
+  if (*header > 0) {
+    options.note(text("took line ", records[*header].line(),
+                      " as the header and passed over what is above it; --header chooses another"));
+  }
+  const std::size_t below = *header + 1;
+  if (below < records.size() && is_units_row(preview, records[below], options)) {
+    layout.last_heading_line = preview.last_lines[below];
+    options.note(text("passed over line ", records[below].line(),
+                      ", which is under the header and has no numbers, as a row of units"));
+  }
+  return layout;
+}
+
+}  // namespace cli

@@ -1,0 +1,79 @@
+#!/usr/bin/env bash
+# The four commands, against values worked by hand.
+source "$(dirname "$0")/common.sh"
+
+# Sxx = 10, Sxy = 8 and Syy = 10, so the slope is 0.8 and the residual variance 3.6 / 3.
+printf '%s\n' x,y 1,1 2,3 3,2 4,5 5,4 >line.csv
+for how in --format=csv --stream; do
+  exits 0 fit line.csv -y y --inference --json $how
+  json '[.coefficients, .intercept, .training.r_squared, .training.rmse * .training.rmse,
+         .inference.standard_errors[0]] | near([0.8, 0.6, 0.64, 0.72, (0.12 | sqrt)])'
+  exits 0 fit line.csv -y y --ridge 6 --json $how && json '.coefficients | near(0.5)'
+  exits 0 fit line.csv -y y --no-intercept --json $how && json '.coefficients | near(53 / 55)'
+  exits 0 fit line.csv -y y --holdout-last 0.4 --json $how
+  json '.holdout.rows == 2 and ([.coefficients, .holdout.rmse] | near([0.5, (4.25 / 2 | sqrt)]))'
+done
+exits 0 fit line.csv -y y --inference && holds out 'std. error' '0.3464' 'most influential    line '
+printf '%s\n' x,y,n 1,1,1 2,3,0 3,2,2 4,5,1 | exits 0 fit -y y --weights n --json
+json '.coefficients | near(5.5 / 4.75)'
+
+# A stream holds out the same rows as a fit in memory, and meets a level after its first block.
+awk 'BEGIN { print "x,kind,y"
+  for (i = 1; i <= 9500; ++i) print i % 97 "," (i > 9000 ? "c" : i % 2 ? "a" : "b") "," i % 97 + i % 13 }' >long.csv
+exits 0 fit long.csv -y y --holdout 0.2 --seed 3 --json && mv out whole
+exits 0 fit long.csv -y y --holdout 0.2 --seed 3 --json --stream --memory-limit 500KB
+json '.holdout.rows == 1900 and ([.coefficients, .holdout.rmse] | near($w[0] | [.coefficients, .holdout.rmse]; 1e-10))' \
+  --slurpfile w whole
+exits 0 fit long.csv -y y --holdout 0.2 --seed 4 --json && json '.holdout != $w[0].holdout' --slurpfile w whole
+refuses fit long.csv -y y --memory-limit 500KB -- '--stream'
+refuses fit -y y --stream --memory-limit 500KB -- 'line 9002' 'give --stream a file' <long.csv
+
+# predict goes by names, and keeps the reference level and the missing codes.
+exits 0 fit clean.csv -y y --categorical side=west --missing -200 -o model.json --json
+json '.features[2:] == ["side=east", "side=north"] and (.coefficients[2:] | near([1.5, 6.5]))'
+printf '%s\n' 'id;side;age;size' 'a;north;1;0,5' 'b;west;2;10' >new.csv
+exits 0 predict model.json new.csv --json && json '.lines == [2, 3] and (.predictions | near([13, 22.5]))'
+sed 's/north/south/' new.csv | refuses predict model.json -- "line 2, column 'side'" 'west, east, north'
+sed 's/;10/;-200/' new.csv | refuses predict model.json -- "line 3, column 'size'" 'missing'
+cut -d';' -f1-3 new.csv | refuses predict model.json -- "no column 'size'"
+refuses predict new.csv model.json -- 'is not a model'
+head -c 100 model.json >cut.json && refuses predict cut.json new.csv -- 'cut short'
+jq 'del(.table.columns[0])' model.json >less.json && refuses predict less.json new.csv -- 'the model has 4'
+refuses fit clean.csv -y y -o clean.csv -- 'is the data file'
+
+awk -F, -v OFS=, '{ print $1, $2, NR == 1 ? "sum" : $1 + 2 * $2 }' clean.csv | exits 0 diagnose --json
+json '.rank == 2 and (.dependencies[0] | [.column] + .others | sort) == ["age", "size", "sum"]'
+exits 0 diagnose "$samples/us_macro.csv" && holds out 'realgdp and realcons: 0.9992'
+
+# The widest margin between 0 and 2 is x - 1. A spreadsheet must not take a label for a formula.
+printf '%s\n' x,kind '-1,=A1' '0,=A1' '2,"no, thanks"' '3,"no, thanks"' >sides.csv
+for scaling in --format=csv --standardize; do
+  exits 0 svm sides.csv -y kind -C 100 -o sides.json --json $scaling
+  json '.status == "converged" and ([.coefficients, .intercept] | near([1, -1]; 1e-4))'
+done
+printf '%s\n' x 0.9 1.1 | exits 0 predict sides.json
+[[ $(<out) == $'line,prediction\n2,\'=A1\n3,"no, thanks"' ]] || fail 'the labels'
+exits 0 svm clean.csv -y y --task regression --epsilon 0 -C 1000 --json
+json '.coefficients | near([2, -3, 5, -1.5]; 1e-4)'
+exits 0 svm "$samples/two_clouds.csv" --ignore label --task one_class --nu 0.25 --json
+json '.training.outliers > 0.2 and .training.outliers < 0.3'
+exits 0 svm "$samples/breast_cancer.csv" -y malignant --kernel rbf --standardize --holdout 0.2 --json
+json '.holdout.rows == 114 and .holdout.accuracy > 0.95 and .certificate.relative_gap <= 1e-4'
+refuses svm "$samples/us_macro.csv" -y cpi -- '--task regression'
+refuses svm sides.csv -y kind --gamma 2 -- '--kernel rbf'
+
+# LIBSVM data, with our model and with one of theirs. Training never saw index 7.
+printf '%s\n' '-1' '+1 1:2' | exits 0 svm -C 100 -o sparse.json
+printf '%s\n' 'svm_type c_svc' 'kernel_type linear' 'nr_class 2' 'total_sv 2' 'rho 1' 'label 1 -1' \
+  'nr_sv 1 1' SV '0.5 1:2' '-0.5' >theirs.model
+for model in sparse.json theirs.model; do
+  printf '%s\n' '1 1:0.9' '1 1:1.1 7:5' | exits 0 predict $model --json
+  json '.predictions == [-1, 1] and .score.accuracy == 0.5'
+done
+
+# The other exit codes.
+exits 3 svm "$samples/breast_cancer.csv" -y malignant --kernel rbf --time-limit 0 --json
+json '.status == "time_limit"'
+exits 1 fit clean.csv -y y -o /dev/full && holds err 'cannot write /dev/full'
+exits 2 fit --no-such-flag
+exits 0 --version
