@@ -167,7 +167,8 @@ Figures time_sparse(const Shape& shape, const Eigen::VectorXd& y) {
 Figures measure(const Results& results, const Shape& shape) {
   Problem problem = generate(shape, 0);
   Figures figures = fastest("fit", [&] { return time_fit(problem); });
-  figures.merge(time_diagnostics(problem));
+  // The widest SVD takes most of a minute, whatever the rows, so it is timed at one shape only.
+  if (shape != Shape{5000, sweep_rows}) figures.merge(time_diagnostics(problem));
   if (predicted_recipe_seconds(results, shape) < recipe_seconds) {
     figures.merge(fastest("recipe", [&] { return time_recipe(problem); }));
   }

@@ -59,7 +59,7 @@ Index panels_at_once(Index cols) {
 /// The memory that `add_gram` needs on one thread.
 inline double gram_scratch_bytes(Index rows, Index cols) {
   const Index panels = cols <= narrow_gram ? 1 : panels_at_once<double>(cols);
-  const bool sums_apart = cols <= narrow_gram || gram_slabs(rows, cols).count() > 1;
+  const bool sums_apart = gram_slabs(rows, cols).count() > 1;
   const Index height = std::min(rows, panels * panel_depth) + (sums_apart ? cols : 0);
   return sizeof(double) * to_double(cols) * to_double(height);
 }
@@ -74,10 +74,12 @@ double gram_rounding(Index rows, Index cols) {
   return unit * to_double(std::min(rows, panel_depth) / 2 + 4) + epsilon / 4 * to_double(chunks);
 }
 
-/// add(slab, worker, sum) for each slab, into a matrix of zeros that is then added to G. Either
-/// `workers` take a slab each, or one does with the help of `team` threads: the bits are the same.
+/// add(slab, worker, sum) for each slab: the first into G, and the others into zeros that are then
+/// added to it. Either `workers` take a slab each, or one does with the help of `team` threads. The
+/// bits are the same.
 inline void sum_by_slabs(Index slabs, int workers, int team, const Strided<double>& G,
                          FunctionRef<void(Index, int, const Strided<double>&)> add) {
+  if (slabs == 1) return add(0, 0, G);
   const Index n = G.cols;
   const Index height = round_up(n, 8);  // Whole registers, so that no tile has a ragged edge.
   Buffer<double> memory;
@@ -86,12 +88,16 @@ inline void sum_by_slabs(Index slabs, int workers, int team, const Strided<doubl
     return Strided<double>{sums + worker * height * n, height, n, 1, height};
   };
   const auto sum_slab = [&](Index slab, int worker) {
+    if (slab == 0) return add(slab, worker, G);
     clear_lower(team, sum_of(worker));
     add(slab, worker, sum_of(worker));
   };
-  parallel_reduce(slabs, workers, sum_slab, [&](Index /*slab*/, int worker) {
+  // With a slab each, the workers have finished before the first merge, and can share it.
+  const int merging =
+      threads_for(to_double(4 * n * n), slabs == workers ? std::max(workers, team) : team);
+  parallel_reduce(slabs, workers, sum_slab, [&](Index slab, int worker) {
     const Strided<double> sum = sum_of(worker);
-    parallel_for_runs(n, 64, team, [&](Index j) {
+    parallel_for_runs(slab == 0 ? 0 : n, 32, merging, [&](Index j) {
       for (Index i = j; i < n; ++i) G(i, j) += sum(i, j);
     });
   });
@@ -156,7 +162,6 @@ void add_wide_gram(const Engine& engine, const GramSource<T>& Z, const Strided<d
       add_lower_product(team, panels, count, 1.0, sum.block(0, 0, Z.cols, Z.cols), Z.full_cols);
     }
   };
-  if (slabs.count() == 1) return add_slab(0, 0, G);
   sum_by_slabs(slabs.count(), workers, team.threads, G, add_slab);
 }
 
