@@ -80,6 +80,15 @@ TEST_CASE("the steps of interior_point hardly depend on C") {
   }
 }
 
+TEST_CASE("a rare class with rare features does not multiply the steps of interior_point",
+          "[large]") {
+  if (!support::data_path("svm/w8a")) SKIP("the benchmark data are absent");
+  const auto [X, y] = pl::read_libsvm_sparse(*support::data_path("svm/w8a"));
+  const pl::SvmReport report = pl::fit_svc(X, y, {.solver = pl::Solver::interior_point}).report;
+  CHECK(report.status == pl::Status::converged);
+  CHECK(report.iterations <= 30);  // With every step kept inside the bounds it takes 59.
+}
+
 TEST_CASE("the linear benchmark problems reach their objectives with default options", "[large]") {
   if (!support::data_path("svm/a9a")) SKIP("the benchmark data are absent");
   for (const auto& [name, C, objective] : {std::tuple{"a9a", 1.0, 11433.38724},
@@ -118,6 +127,19 @@ TEST_CASE("linear fits converge whatever the units of each column, the offsets a
     const double C = std::pow(10, random.uniform(-4, 4));
     plain::check_svc(X, y, {.C = C});
     plain::check_svr(X, y * std::pow(10, random.uniform(-2, 4)), {.C = C, .epsilon = 1e-3});
+  }
+}
+
+TEST_CASE("a support vector counts though its multiplier is 1e-12 of the others") {
+  // The first two rows set w[1] = 100. The third is then on the wrong side, unless w[0] >= 1e-4.
+  const MatrixXd X{{0, 0.01}, {0, -0.01}, {2e4, -0.01}, {3e4, 0.02}, {-1e4, -0.02}};
+  const VectorXd y{{1, -1, 1, 1, -1}};
+  for (const double C : {1e4, 1e5, 1e6}) {
+    CAPTURE(C);
+    const auto [model, report] = pl::fit_svc(X, y, {.C = C});
+    CHECK(report.status == pl::Status::converged);
+    CHECK_THAT(report.certificate.primal, WithinRel(5000.0, 1e-4));
+    CHECK(model.predict(X) == y);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <type_traits>
 
 #include "plumbline/compute/product.hpp"
 #include "plumbline/compute/triangular.hpp"
@@ -26,7 +27,9 @@ inline bool unblocked_cholesky(Isa isa, const Strided<double>& A) {
 
 /// Overwrites the lower triangle of the column-major A with L, where L L' = A. Returns false,
 /// leaving A half done, if A is not positive definite. Entries above the diagonal are scratch.
-inline bool cholesky(const Engine& engine, const Strided<double>& A) {
+/// `gives_up` is asked between blocks of columns, and ends it in the same way.
+inline bool cholesky(const Engine& engine, const Strided<double>& A,
+                     FunctionRef<bool()> gives_up = std::false_type{}) {
   const Index n = A.rows;
   if (n <= 32) return unblocked_cholesky(engine.isa, A);
   const Index width = n <= 256 ? 16 : n <= 1536 ? 96 : panel_depth;
@@ -37,7 +40,7 @@ inline bool cholesky(const Engine& engine, const Strided<double>& A) {
     const Index size = std::min(width, n - j);
     const Index rest = n - j - size;
     const Strided<double> diagonal = A.block(j, j, size, size);
-    if (!cholesky(engine.serial(), diagonal)) return false;
+    if (gives_up() || !cholesky(engine.serial(), diagonal)) return false;
     if (rest == 0) return true;
 
     // L21 = A21 L11'^-1 is solved in packed form, as the update A22 -= L21 L21' needs it.

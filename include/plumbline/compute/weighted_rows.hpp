@@ -82,6 +82,7 @@ class WeightedRows {
   }
 
   /// The lower triangle of G += Z' diag(weights) Z, over rows first .. end - 1 of Z = [X 1].
+  /// What lies above the diagonal is spoiled.
   void add_gram(const Eigen::VectorXd& weights, Index first, Index end, Eigen::MatrixXd& G) const {
     if (rows_[first].is_dense() || pairs_ > tile_cost()) {
       const auto fill = [&](Index row, const Panel<double>& panel, int /*worker*/) {
@@ -120,14 +121,31 @@ class WeightedRows {
     });
   }
 
+  /// Four columns share each pass over the entries, which spills a little above the diagonal.
   void add_outer_product(double weight, const Row& x, double* G) const {
-    for (Index a = 0; a < x.size; ++a) {
-      double* const column = G + x.indices[a] * (cols_ + 1);
-      const double factor = weight * x.values[a];
-      for (Index b = a; b < x.size; ++b) column[x.indices[b]] += factor * x.values[b];
-      column[cols_] += factor;
-    }
+    Index a = 0;
+    for (; a + 4 <= x.size; a += 4) add_to_columns<4>(weight, x, a, G);
+    for (; a < x.size; ++a) add_to_columns<1>(weight, x, a, G);
     G[cols_ * (cols_ + 2)] += weight;
+  }
+
+  /// The columns of entries first .. first + Count - 1, from the row of the first downwards.
+  template <Index Count>
+  void add_to_columns(double weight, const Row& x, Index first, double* G) const {
+    Array<double*, Count> columns;
+    Array<double, Count> factors;
+    PLUMBLINE_UNROLL
+    for (Index c = 0; c < Count; ++c) {
+      columns[c] = G + x.indices[first + c] * (cols_ + 1);
+      factors[c] = weight * x.values[first + c];
+      columns[c][cols_] += factors[c];
+    }
+    for (Index b = first; b < x.size; ++b) {
+      const Index row = x.indices[b];
+      const double value = x.values[b];
+      PLUMBLINE_UNROLL
+      for (Index c = 0; c < Count; ++c) columns[c][row] += factors[c] * value;
+    }
   }
 
   /// Step k of the panel is sqrt(weight) [x 1] for row first + k.

@@ -105,8 +105,10 @@ class InteriorPoint {
     // Without it, rounding in r would in the end throw free multipliers across their boxes.
     const double drag = 1e-9 * problem_.unit(bias_);
     Eigen::VectorXd D = Eigen::VectorXd::Zero(scores_.size());
+    coefficients_.setZero(scores_.size());
     for (Index i = 0; i < problem_.variables(); ++i) {
       const Variable& x = variables_[i];
+      coefficients_[problem_.point_of(i)] += bound(i) * x.t;
       changes_[i] = {x.t * x.room / (x.slack * x.room + x.loss * x.t + drag), 0, 0, 0, 0};
       D[problem_.point_of(i)] += width(i) * changes_[i].ease;
     }
@@ -127,7 +129,7 @@ class InteriorPoint {
       d.drive = problem_.side(i) * residual(i) + d.slack - d.loss;
       pull[problem_.point_of(i)] += bound(i) * d.ease * d.drive;
     }
-    step_ = system_.solve(problem_.coefficients(multipliers()), pull, w_, problem_.total);
+    step_ = system_.solve(coefficients_, pull, w_, problem_.total);
     double fastest = epsilon;  // The largest rate at which a variable shrinks, relative to itself.
     for (Index i = 0; i < problem_.variables(); ++i) {
       const Variable& x = variables_[i];
@@ -156,23 +158,40 @@ class InteriorPoint {
     return sum / (2 * widths_);
   }
 
+  /// Moves the variables, each of which keeps at least this share of its value, and returns mu.
+  /// The slack and the loss are lifted together, since their difference stands for r.
+  double advance(double length, double share) {
+    double sum = 0;
+    for (Index i = 0; i < problem_.variables(); ++i) {
+      Variable& x = variables_[i];
+      const Change& d = changes_[i];
+      const double dt = std::clamp(length * d.t, (share - 1) * x.t, (1 - share) * x.room);
+      const double slack = x.slack + length * d.slack;
+      const double loss = x.loss + length * d.loss;
+      const double lift = std::max(0.0, std::max(share * x.slack - slack, share * x.loss - loss));
+      x = {x.t + dt, x.room - dt, std::max(slack + lift, share * x.slack),
+           std::max(loss + lift, share * x.loss)};
+      sum += width(i) * (x.t * x.slack + x.room * x.loss);
+    }
+    return sum / (2 * widths_);
+  }
+
   void correct() {
     // A predictor that is blocked early overstates the products, and would centre too timidly.
     const double reach = std::min(reach_, 1.0);
     const double centring = std::min(std::pow(mu_after(reach) / mu_, 3), 0.2);
     for (Change& d : changes_) d.t *= std::sqrt(reach);
-    const double length = std::min(1.0, 0.995 * aim_at(centring * mu_));
-    const double mu = mu_after(length);
-    if (!is_finite(mu) || !all_finite(step_.w)) {
+    const double safe = std::min(1.0, 0.995 * aim_at(centring * mu_));
+    if (!is_finite(mu_after(safe)) || !all_finite(step_.w)) {
       idle_ = most_steps;
       return;
     }
-    for (Index i = 0; i < problem_.variables(); ++i) {
-      Variable& x = variables_[i];
-      const Change& d = changes_[i];
-      x = {x.t + length * d.t, x.room - length * d.t, x.slack + length * d.slack,
-           x.loss + length * d.loss};
-    }
+    // A few rows that cross the margin would hold back all the others. So the step goes further
+    // and they alone are stopped short, for as long as that pays. The method needs no feasibility.
+    const bool is_bold = may_be_bold_ && safe < 0.7;
+    const double length = is_bold ? std::min(4 * safe, 0.9) : safe;
+    const double mu = advance(length, is_bold ? 0.2 : 0);
+    if (is_bold && mu > 0.8 * mu_) may_be_bold_ = false;
     w_ += length * step_.w;
     bias_ += length * step_.bias;
     scores_ = system_.X().times(w_.data());
@@ -207,13 +226,21 @@ class InteriorPoint {
     }
     Face face{problem_.multipliers(problem_.coefficients(beta)), w_, bias_, system_.mobility()};
     if (!settle_face(problem_, control_, face)) return false;
-    Candidate candidate = judge(problem_, rebalanced(problem_, face.beta), control_.tolerance,
-                                control_.threads, std::move(face.w));
+    beta = rebalanced(problem_, std::move(face.beta));
+    keep_if_best(judge(problem_, beta, control_.tolerance, control_.threads, std::move(face.w)));
+    // Through a column of large values, a multiplier too small to tell from zero can still move
+    // the margins. The face then has the dual right, and the path has the better w.
+    if (!best_->proven && mu_ * widths_ <= 1e-8 * objective()) {
+      keep_if_best(judge(problem_, beta, control_.tolerance, control_.threads, w_));
+    }
+    return best_->proven;
+  }
+
+  void keep_if_best(Candidate candidate) {
     if (!best_ || candidate.proven || shortfall(candidate) < shortfall(*best_)) {
       if (best_ && shortfall(candidate) < shortfall(*best_) / 2) idle_ = 0;
       best_ = std::move(candidate);
     }
-    return best_->proven;
   }
 
   static double shortfall(const Candidate& candidate) {
@@ -249,6 +276,7 @@ class InteriorPoint {
   double scale_ = 1;
 
   List<Variable> variables_;
+  Eigen::VectorXd coefficients_;  ///< Of each point, as the step began.
   Eigen::VectorXd w_;
   double bias_ = 0;
   Eigen::VectorXd scores_;
@@ -257,6 +285,7 @@ class InteriorPoint {
   List<Change> changes_;
   ModelStep step_;
   double reach_ = 0;
+  bool may_be_bold_ = true;
 
   Index steps_ = 0;
   Index idle_ = 0;  ///< Steps with next to no gap left, since a face last did much better.

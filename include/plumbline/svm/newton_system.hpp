@@ -59,12 +59,13 @@ class NewtonSystem {
     }
     // Late in a fit, rounding in the large weights can swamp the rest. A raised diagonal then
     // shortens the step in those directions alone.
-    for (double ridge = 4 * epsilon; ridge < 1e-6 && !control_.deadline.has_passed(); ridge *= 64) {
+    const auto is_late = [&] { return control_.deadline.has_passed(); };
+    for (double ridge = 4 * epsilon; ridge < 1e-6 && !is_late(); ridge *= 64) {
       L_ = G_;
       for (Index j = 0; j < order(); ++j) {
         L_(j, j) = L_(j, j) * (1 + ridge) + (is_wide() ? 1 / D_[j] : j < X_.cols() ? 1 : 0);
       }
-      if (cholesky(engine_, strided(L_))) return true;
+      if (cholesky(engine_, strided(L_), is_late)) return true;
     }
     return false;
   }
