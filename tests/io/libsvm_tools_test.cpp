@@ -177,20 +177,20 @@ TEST_CASE_METHOD(Exchange, "probabilities pass both ways, whatever the order of 
   REQUIRE(folder.run("svm-train -b 1 train model"));
   const auto model = reloaded(pl::read_libsvm_model<pl::SvcModel>(folder / "model"));
   const Eigen::MatrixXd expected = probabilities(model.classes());
-  const Eigen::MatrixXd& sigmoids = model.class_parts().sigmoids;
 
   // svm-predict prints six digits, and stops coupling the pairs within 0.005 / classes.
   const double tolerance = binary ? 1e-6 : 5e-3;
-  if (binary) {
-    const Eigen::ArrayXd f = model.decision_function(queries);
-    const Eigen::VectorXd larger = 1 / (1 + (sigmoids(0, 0) * f + sigmoids(0, 1)).exp());
-    CHECK(support::max_abs_error(larger, expected.col(1)) < tolerance);
-  }
+  CHECK(support::max_abs_error(model.predict_probabilities(queries).probabilities, expected) <
+        tolerance);
   pl::write_libsvm_model(folder / "model", model);
   CHECK(support::max_abs_error(probabilities(model.classes()), expected) < 1e-6);
-  pl::write_libsvm_model(folder / "model",
-                         pl::SvcModel(model.parts(), {model.classes(), {}, sigmoids}));
-  CHECK(support::max_abs_error(probabilities(model.classes()), expected) < tolerance);
+
+  const pl::SvcModel ours =
+      pl::fit_svc(X, labels, {.kernel = pl::Kernel::rbf(), .probabilities = true}).model;
+  const Eigen::MatrixXd of_ours = ours.predict_probabilities(queries).probabilities;
+  CHECK(reloaded(ours).predict_probabilities(queries).probabilities == of_ours);
+  pl::write_libsvm_model(folder / "model", ours);
+  CHECK(support::max_abs_error(probabilities(ours.classes()), of_ours) < tolerance);
 }
 
 }  // namespace

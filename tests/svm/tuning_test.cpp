@@ -59,7 +59,7 @@ TEST_CASE("a path over C gives the cold fits, in the caller's order") {
   }
 }
 
-TEST_CASE("a path over C computes fewer kernel values than cold fits") {
+TEST_CASE("a path over C computes fewer kernel values than cold fits", "[large]") {
   const auto [X, y] = plain::clouds(2000, 3, 4);  // More than one working set holds.
   std::atomic<long> values = 0;
   pl::SvcOptions options{.kernel = pl::Kernel::custom([&](const auto& u, const auto& v) {
@@ -148,7 +148,7 @@ TEST_CASE("the grid search scores each cell by cross-validation and refits the b
   CHECK(tied.warnings.empty());
 }
 
-TEST_CASE("scaling and the default grid reach 96% on svmguide1") {
+TEST_CASE("scaling and the default grid reach 96% on svmguide1", "[large]") {
   if (!support::data_path("svm/svmguide1")) SKIP("the benchmark data are absent");
   const auto [X, y] = pl::read_libsvm(*support::data_path("svm/svmguide1"));
   const auto [X_test, y_test] = pl::read_libsvm(*support::data_path("svm/svmguide1.t"));

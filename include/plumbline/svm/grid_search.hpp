@@ -30,6 +30,7 @@ struct GridReport {
   Eigen::MatrixXd scores{};       ///< A row for each C, and a column for each gamma (or just one).
   Status status = Status::converged;  ///< `converged` only if every fit did.
   SvmReport fit{};                    ///< That of the model: the best values, on all the rows.
+  double seconds = 0;                 ///< For the whole search, that fit included.
   std::vector<std::string> warnings{};
 };
 
@@ -40,7 +41,8 @@ inline std::ostream& operator<<(std::ostream& out, const GridReport& report) {
   out << "Grid search\n"
       << report_line("status", report.status) << report_line("best C", rounded(report.C));
   if (report.gamma) out << report_line("best gamma", rounded(*report.gamma));
-  out << report_line("held-out score", rounded(report.score, 4));
+  out << report_line("held-out score", rounded(report.score, 4))
+      << report_line("time", detail::seconds_text(report.seconds));
   for (const std::string& warning : report.warnings) out << report_line("warning", warning);
   out << '\n' << cell(report.gamma ? "C \\ gamma" : "C") << (report.gamma ? "" : cell("score"));
   for (const double gamma : report.grid.gamma) out << cell(rounded(gamma));
@@ -142,9 +144,12 @@ Fit<typename Task::Model, GridReport> grid_search(const MatrixView& X, const Eig
 
   options.C = report.C;
   if (report.gamma) options.kernel = options.kernel.with_gamma(*report.gamma);
+  const double searching = control.deadline.elapsed();
   auto best = refit(X, y, weights, options, control);
   merge_status(report.status, best.report.status);
   report.fit = std::move(best.report);
+  report.seconds = report.fit.seconds;
+  report.fit.seconds -= searching;
   return {std::move(best.model), std::move(report)};
 }
 
