@@ -7,9 +7,9 @@ The output is the seconds to train, the seconds to predict, and then the predict
 import sys
 import time
 
-import numpy as np  # type: ignore
-from sklearnex import config_context  # type: ignore
-from sklearnex.svm import SVC  # type: ignore
+import numpy as np
+from sklearnex import config_context
+from sklearnex.svm import SVC
 
 
 def main(path: str, features: int, cost: float, gamma: float, stride: int) -> None:
