@@ -37,7 +37,8 @@ TEST_CASE("a large offset changes no SVM") {
 
 TEST_CASE("RBF distances are exact within clusters that lie far apart") {
   auto [X, y] = plain::clouds(120, 2, 2);
-  for (Eigen::Index i = 0; i < X.rows(); ++i) X(i, 1) += 3e8 * static_cast<double>(i / 40);
+  for (Eigen::Index i = 0; i < X.rows(); ++i)
+    X(i, 1) += 3e8 * std::floor(static_cast<double>(i) / 40);
   plain::check_svc(X, y, {.C = 10, .kernel = pl::Kernel::rbf(0.5), .tolerance = 1e-9});
 }
 

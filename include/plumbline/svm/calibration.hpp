@@ -34,7 +34,7 @@ inline void merge_status(Status& all, Status one) {
 /// f at each point, from a fit to the other folds that starts at `beta`, the whole fit's answer.
 /// The only point of a class cannot be held out, so every fit has it.
 inline Status held_out_values(const DualProblem& problem, const Eigen::VectorXd& beta,
-                              const SvcOptions& options, SolverControl control,
+                              const SvcOptions& options, const SolverControl& control,
                               Eigen::VectorXd& values) {
   const Index count = problem.points.size();
   const Index folds = std::min<Index>(options.folds, count);
