@@ -1,4 +1,4 @@
-// Two-class problems for the linear SVM: public data, or generated data of the same shape.
+// Two-class problems for the linear SVM: public data, or generated data in their place.
 #pragma once
 
 #include <Eigen/Core>
@@ -30,7 +30,8 @@ inline LinearProblem generated_problem(Eigen::Index rows, Eigen::Index features,
   return problem;
 }
 
-/// "a9a", "cod-rna.std", or "r8", whose label 3 stands against the rest.
+/// Label 1 of a public file against the rest; of "r8", label 3. Without the file, "a9a" and "r8"
+/// keep their shapes, and any other gets that of "cod-rna.std".
 inline LinearProblem linear_problem(const std::string& name) {
   if (const auto path = support::data_path("svm/" + name)) {
     const auto [X, y] = plumbline::read_libsvm_sparse(*path);
@@ -39,7 +40,7 @@ inline LinearProblem linear_problem(const std::string& name) {
   LinearProblem problem = name == "a9a"  ? generated_problem(32561, 123, 14)
                           : name == "r8" ? generated_problem(5485, 19982, 60)
                                          : generated_problem(59535, 8, 8);
-  problem.name = "generated like " + name;
+  problem.name = "stand-in for " + name;
   return problem;
 }
 

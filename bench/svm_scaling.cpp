@@ -98,21 +98,25 @@ void add_hard_margin(const LinearProblem& problem, Results& results) {
             {at(1e6), at(1)}, results);
 }
 
-void add_path(const LinearProblem& problem, const pl::Kernel& kernel, Results& results) {
-  static const std::vector<double> Cs{0.125, 0.25, 0.5, 1, 2, 4, 8, 16};
-  const auto path = [&problem, kernel] {
+/// C goes from 0.1 to about 100, in steps of this factor.
+void add_path(const LinearProblem& problem, const pl::Kernel& kernel, double factor,
+              Results& results) {
+  std::vector<double> Cs{0.1};
+  while (Cs.back() < 99) Cs.push_back(factor * Cs.back());
+  const auto path = [&problem, kernel, Cs] {
     for (const pl::SvcFit& fit : pl::fit_svc_path(problem.X, problem.y, Cs, {.kernel = kernel})) {
       require_proof(fit);
     }
   };
-  const auto cold = [&problem, kernel] {
+  const auto cold = [&problem, kernel, Cs] {
     for (const double C : Cs) {
       require_proof(pl::fit_svc(problem.X, problem.y, {.C = C, .kernel = kernel}));
     }
   };
   const char* const type = to_string(kernel.type());
-  add_ratio(text("path/", problem.name, '/', type),
-            text(problem.name, " (", problem.X.rows(), " rows), ", type, ", path over cold fits"),
+  add_ratio(text("path/", problem.name, '/', type, "/x", factor),
+            text(problem.name, " (", problem.X.rows(), " rows), ", type, ", C times ", factor,
+                 ", path over cold fits"),
             {path, cold}, results);
 }
 
@@ -148,6 +152,7 @@ int main(int argc, char** argv) {
                              table.column("label")};
   const LinearProblem rna = bench::linear_problem("cod-rna.std");
   const LinearProblem text_data = bench::linear_problem("r8");
+  const LinearProblem guide = thinned(bench::linear_problem("svmguide1"), 4000);
   const LinearProblem some_rna = thinned(rna, 6000);
   const LinearProblem some_adult = thinned(bench::linear_problem("a9a"), 6000);
   std::vector<LinearProblem> by_rows;
@@ -169,11 +174,13 @@ int main(int argc, char** argv) {
     }
   }
   for (const LinearProblem* problem : {&clouds, &rna}) add_hard_margin(*problem, results);
-  for (const LinearProblem* problem : {&some_rna, &some_adult}) {
-    add_path(*problem, pl::Kernel::rbf(), results);
-  }
-  for (const LinearProblem* problem : {&rna, &text_data}) {
-    add_path(*problem, pl::Kernel::linear(), results);
+  for (const double factor : {2, 10}) {
+    for (const LinearProblem* problem : {&guide, &some_rna, &some_adult}) {
+      add_path(*problem, pl::Kernel::rbf(), factor, results);
+    }
+    for (const LinearProblem* problem : {&rna, &text_data}) {
+      add_path(*problem, pl::Kernel::linear(), factor, results);
+    }
   }
   benchmark::RunSpecifiedBenchmarks();
   benchmark::Shutdown();

@@ -39,7 +39,7 @@ inline std::ostream& operator<<(std::ostream& out, const GridReport& report) {
   using detail::rounded;
   const auto cell = [](const std::string& entry) { return detail::text(std::setw(10), entry); };
   out << "Grid search\n"
-      << report_line("status", report.status) << report_line("best C", rounded(report.C));
+      << report_line("status", report.status) << report_line("best C", rounded(report.C, 4));
   if (report.gamma) out << report_line("best gamma", rounded(*report.gamma));
   out << report_line("held-out score", rounded(report.score, 4))
       << report_line("time", detail::seconds_text(report.seconds));
