@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "plumbline/compute/panel.hpp"
 #include "plumbline/compute/vec.hpp"
 
@@ -23,20 +25,30 @@ inline Panel<double> centre_steps(Isa isa, const Panel<double>& rows, const Inde
   return rows.middle_depth(0, count);
 }
 
-/// sum_i weights[i] (rows(i, j) - centre_j) (rows(i, k) - centre_k), where `weights` covers whole
-/// strips. For panels so small that packing them again, for the tile, would cost more than this.
-inline double centred_product(Isa isa, const Panel<double>& rows, const double* weights, Index j,
-                              double centre_j, Index k, double centre_k) {
-  return dispatch(isa, [&](auto set) PLUMBLINE_INLINED {
+/// products[k] = sum_i weights[i] (rows(i, j) - centre[j]) (rows(i, k) - centre[k]) for k < count.
+/// `weights` covers whole strips. For panels so small that packing them again, for the tile, would
+/// cost more than this.
+inline void centred_products(Isa isa, const Panel<double>& rows, const double* weights,
+                             const double* centre, Index j, Index count, double* products) {
+  dispatch(isa, [&](auto set) PLUMBLINE_INLINED {
     using V = Vec<double, decltype(set)>;
-    V sum{};
-    const double* strip = rows.data;
-    for (Index i = 0; i < rows.items; i += V::lanes, strip += rows.strip_stride) {
-      const V left =
-          pinned(V::load(strip + j * V::lanes) - V::all(centre_j)) * V::load(weights + i);
-      sum = multiply_add(left, pinned(V::load(strip + k * V::lanes) - V::all(centre_k)), sum);
+    constexpr Index together = 4;
+    for (Index first = 0; first < count; first += together) {
+      const auto step = [&](Index c) PLUMBLINE_INLINED { return std::min(first + c, count - 1); };
+      Array<V, together> sums = {};
+      const double* strip = rows.data;
+      const auto centred = [&](Index k) PLUMBLINE_INLINED {
+        return pinned(V::load(strip + k * V::lanes) - V::all(centre[k]));
+      };
+      for (Index i = 0; i < rows.items; i += V::lanes, strip += rows.strip_stride) {
+        const V left = centred(j) * V::load(weights + i);
+        PLUMBLINE_UNROLL
+        for (Index c = 0; c < together; ++c)
+          sums[c] = multiply_add(left, centred(step(c)), sums[c]);
+      }
+      PLUMBLINE_UNROLL
+      for (Index c = 0; c < together; ++c) products[step(c)] = sums[c].sum();
     }
-    return sum.sum();
   });
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <numeric>
 #include <optional>
 #include <utility>
 
@@ -73,7 +74,7 @@ class SmallFit {
  private:
   /// The most columns, the ones included.
   static constexpr Index most = 16;
-  using Vector = Array<double, most>;
+  using Vector = Array<double, most + 1>;  // Room for y too.
   using Symmetric = Array<Vector, most>;
 
   static std::size_t bytes(const Rows& rows) {
@@ -81,23 +82,26 @@ class SmallFit {
            sizeof(double) * static_cast<std::size_t>((rows.size() + 32) * (rows.features() + 3));
   }
 
-  /// The 2-norm of a positive definite matrix, as |M^2| / |M| in Frobenius's: at most 30% short.
+  /// The 2-norm of a positive definite matrix, by one power step from its longest row.
   static double norm(const Symmetric& M, Index n) {
-    double of_square = 0;
-    double of_matrix = 0;
+    const auto dot = [&](Index i, Index j) {
+      return std::inner_product(M[i], M[i] + n, M[j], 0.0);
+    };
+    Index longest = 0;
+    double before = 0;
     for (Index i = 0; i < n; ++i) {
-      for (Index j = 0; j <= i; ++j) {
-        double entry = 0;
-        for (Index k = 0; k < n; ++k) entry += M[i][k] * M[j][k];
-        of_square += (i == j ? 1 : 2) * entry * entry;
-        of_matrix += i == j ? entry : 0;
-      }
+      const double squares = dot(i, i);
+      longest = squares > before ? i : longest;
+      before = std::max(before, squares);
     }
-    return std::sqrt(of_square / of_matrix);
+    double after = 0;
+    for (Index i = 0; i < n; ++i) after += std::pow(dot(i, longest), 2);
+    return std::sqrt(after / before);
   }
 
-  double product(Index j, double centre_j, Index k, double centre_k) const {
-    return centred_product(isa_, panel_, weights_, j, centre_j, k, centre_k);
+  /// Column j against the first `count`, all less their entries of `mean_`.
+  void multiply(Index j, Index count, double* products) const {
+    centred_products(isa_, panel_, weights_, mean_, j, count, products);
   }
 
   /// X'X on the centred columns of unit length, and X'y. False if magnitudes are not moderate.
@@ -106,27 +110,24 @@ class SmallFit {
       return is_finite(squares) && squares > 1e-30 && squares < 1e30;
     };
     const Index y = n_ + 1;
-    weight_ = product(n_, 0, n_, 0);
-    const auto mean_of = [&](Index j) { return centred_ ? product(j, 0, n_, 0) / weight_ : 0; };
-    const double y_mean = mean_of(y);
-    const double y_squares = product(y, y_mean, y, y_mean);
-    if (!is_moderate(y_squares) || !is_moderate(1 + ridge_)) return false;
-    y_norm_ = std::sqrt(y_squares + weight_ * y_mean * y_mean);
-    b_[n_] = {y_mean};
+    Vector totals;
+    multiply(n_, y + 1, totals);
+    weight_ = totals[n_];
+    for (Index j = 0; centred_ && j <= y; ++j) mean_[j] = totals[j] / weight_;
+    multiply(y, y + 1, cross_);
+    if (!is_moderate(cross_[y]) || !is_moderate(1 + ridge_)) return false;
+    y_norm_ = std::sqrt(cross_[y] + weight_ * mean_[y] * mean_[y]);
+    b_[n_] = {mean_[y]};
 
     double lever_squared = 1;
     for (Index j = 0; j < n_; ++j) {
-      mean_[j] = mean_of(j);
-      const double squares = product(j, mean_[j], j, mean_[j]);
+      multiply(j, j + 1, gram_[j]);
+      const double squares = std::exchange(gram_[j][j], 1);
       if (!is_moderate(squares)) return false;
       data_norm_[j] = std::sqrt(squares);
       to_unit_[j] = 1 / std::sqrt(squares + ridge_);
       lever_squared += weight_ * mean_[j] * mean_[j] / squares;
-      cross_[j] = product(j, mean_[j], y, y_mean);
-      gram_[j][j] = 1;
-      for (Index k = 0; k < j; ++k) {
-        gram_[j][k] = gram_[k][j] = product(j, mean_[j], k, mean_[k]) * to_unit_[j] * to_unit_[k];
-      }
+      for (Index k = 0; k < j; ++k) gram_[k][j] = gram_[j][k] *= to_unit_[j] * to_unit_[k];
     }
     lever_ = std::sqrt(lever_squared);
     return true;
@@ -212,7 +213,7 @@ class SmallFit {
   double y_norm_ = 0;
   /// How much longer the raw columns are than the centred ones: it magnifies every rounding.
   double lever_ = 1;
-  Vector mean_;
+  Vector mean_ = {};
   Vector data_norm_;
   Vector to_unit_;
   Vector cross_;
