@@ -135,6 +135,9 @@ TEST_CASE("t values survive huge offsets and extreme units") {
   CHECK(support::max_rel_error(fit.t_values.head(3), plain.t_values.head(3)) < 1e-12);
   CHECK(support::max_rel_error(fit.cooks_distance, plain.cooks_distance) < 1e-11);
   CHECK_THAT(fit.r_squared, WithinRel(plain.r_squared, 1e-13));
+
+  const auto steep = pl::infer(0x1p-505 * X, 0x1p500 * y, {.covariance = pl::Covariance::hc3});
+  CHECK(support::max_rel_error(steep.t_values, plain.t_values) < 1e-12);
 }
 
 TEST_CASE("dependent columns get no standard error, and do not disturb the others") {
@@ -163,6 +166,8 @@ TEST_CASE("inference says when its assumptions fail") {
   CHECK_THAT(warnings(pl::infer(data.X, data.y, data.X.col(1))),
              ContainsSubstring("not whole numbers"));
   CHECK_THAT(warnings(pl::infer(data.X, 2 * data.X.col(0))),
+             ContainsSubstring("exact to rounding"));
+  CHECK_THAT(warnings(pl::infer(data.X, 0.3 * data.X.col(0).array() + 1e12)),
              ContainsSubstring("exact to rounding"));
   CHECK(pl::detail::is_nan(pl::infer(data.X, Eigen::VectorXd::Constant(60, 0.1)).r_squared));
   CHECK(pl::detail::is_nan(pl::infer(Eigen::VectorXd::Ones(60), data.y).f_statistic));

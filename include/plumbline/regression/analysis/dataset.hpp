@@ -1,13 +1,15 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <algorithm>
+#include <cmath>
 #include <optional>
 #include <utility>
 
 #include "plumbline/compute/double_double.hpp"
 #include "plumbline/core/input.hpp"
 #include "plumbline/regression/linear_model.hpp"
-#include "plumbline/regression/rows.hpp"
+#include "plumbline/regression/survey.hpp"
 
 namespace plumbline::detail {
 
@@ -41,13 +43,28 @@ class Dataset {
 /// `with_y` false, y counts as 0.
 inline Eigen::VectorXd exact_residuals(const Rows& rows, const LinearModel& model,
                                        bool with_y = true) {
-  Eigen::VectorXd residuals = Eigen::VectorXd::Zero(rows.size());
+  // An exact product overflows from factors of 1e300. So powers of two bring y and each coefficient
+  // near 1, and x takes up the difference.
+  const Eigen::VectorXd& b = model.coefficients();
+  Eigen::VectorXd residuals =
+      tabulate(rows.size(), [&](Index i) { return rows.weight(i) > 0 ? rows.Y()(i, 0) : 0; });
+  const double y_scale =
+      scale_for(std::max(largest_magnitude(residuals), std::abs(model.intercept())), 0);
+  const Eigen::VectorXd x_scale = tabulate(b.size(), [&](Index j) {
+    return b[j] == 0
+               ? 0
+               : std::ldexp(1.0, std::clamp(std::ilogb(y_scale) + std::ilogb(b[j]), -1020, 1020));
+  });
+  const Eigen::VectorXd scaled = tabulate(b.size(), [&](Index j) {
+    return b[j] == 0 ? 0 : std::ldexp(b[j], std::ilogb(y_scale) - std::ilogb(x_scale[j]));
+  });
   for (Index i = 0; i < rows.size(); ++i) {
     if (rows.weight(i) == 0) continue;
-    DoubleDouble sum = exact_sum(with_y ? rows.Y()(i, 0) : 0.0, -model.intercept());
+    DoubleDouble sum =
+        exact_sum(with_y ? residuals[i] * y_scale : 0.0, -model.intercept() * y_scale);
     rows.X().for_each_in_row(
-        i, [&](Index j, double x) { accumulate(sum, x, DoubleDouble{-model.coefficients()[j]}); });
-    residuals[i] = to_double(sum);
+        i, [&](Index j, double x) { accumulate(sum, x * x_scale[j], DoubleDouble{-scaled[j]}); });
+    residuals[i] = to_double(sum) / y_scale;
   }
   return residuals;
 }

@@ -141,7 +141,9 @@ inline Inference summarize(const Engine& engine, LinearModel model, Sampling giv
       1 - (1 - result.r_squared) * (freedom + to_double(result.rank)) / freedom;
   result.f_statistic = wald_statistic(engine, *sampling, explained);
   result.f_p_value = f_tail(result.f_statistic, to_double(result.rank), sampling->freedom);
-  if (sampling->unit <= 64 * epsilon * total_rms) {
+  // The rounding of y is in proportion to its size, offset included.
+  const double y_mean = design.centred ? result.model.try_predict_one(design.means).value_or(0) : 0;
+  if (sampling->unit <= epsilon * (64 * total_rms + std::abs(y_mean))) {
     result.warnings.emplace_back(
         "the fit is exact to rounding, so the t and p values mean nothing");
   }
