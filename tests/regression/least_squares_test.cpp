@@ -73,6 +73,20 @@ TEST_CASE("storage order, scalar type, blocks and expressions all give the same 
   CHECK(pl::fit_least_squares(larger.block(3, 2, 2500, 13), y, {}).model.coefficients() ==
         expected);
   CHECK(pl::fit_least_squares(X.array() + 0, y.array()).model.coefficients() == expected);
+  const auto slice = larger(Eigen::seqN(3, 2500, 1), Eigen::seqN(2, 13, 1));
+  CHECK(pl::fit_least_squares(slice, y).model.coefficients() == expected);
+  CHECK(pl::gram(slice.array()) == pl::gram(X));
+  CHECK_THROWS_SAYING(pl::fit_least_squares(X, y.transpose()), pl::InvalidInput, "transpose it");
+}
+
+TEST_CASE("a prediction that overflows is refused") {
+  const MatrixXd X{{1e200, 1e200}};
+  const pl::LinearModel one(VectorXd{{1e200, -1e200}});
+  const pl::MultiLinearModel two(MatrixXd{{1, 1e200}, {1, -1e200}}, VectorXd::Zero(2));
+  CHECK_THROWS_SAYING(one.predict(X), pl::InvalidInput, "overflows");
+  CHECK_THROWS_SAYING(one.predict_one(X), pl::InvalidInput, "overflows");
+  CHECK_THROWS_SAYING(two.predict(X), pl::InvalidInput, "overflows");
+  CHECK_THROWS_SAYING(two.predict_one(X), pl::InvalidInput, "overflows");
 }
 
 TEST_CASE("a fit has the same bits for any number of threads") {

@@ -13,6 +13,22 @@
 
 namespace plumbline::detail {
 
+/// Whether `strided` can read an Eigen object in place. Eigen 3.4 flags a slice such as
+/// X(seq(0, last, 2), all) as stored, and whatever wraps one, yet gives it no `data()`.
+template <class Derived>
+inline constexpr bool has_storage = (Derived::Flags & Eigen::DirectAccessBit) != 0;
+template <class Whole, class Rows, class Cols>
+inline constexpr bool has_storage<Eigen::IndexedView<Whole, Rows, Cols>> = false;
+template <class Inner>
+inline constexpr bool has_storage<Eigen::Transpose<Inner>> =
+    has_storage<std::remove_const_t<Inner>>;
+template <class Inner>
+inline constexpr bool has_storage<Eigen::ArrayWrapper<Inner>> =
+    has_storage<std::remove_const_t<Inner>>;
+template <class Inner>
+inline constexpr bool has_storage<Eigen::MatrixWrapper<Inner>> =
+    has_storage<std::remove_const_t<Inner>>;
+
 /// The door: reduces any Eigen matrix or expression to one view, and owns whatever had to be
 /// converted. Stored dense `float` and `double` data are read in place, so they must outlive it.
 class Input {
@@ -23,11 +39,10 @@ class Input {
     using Scalar = typename Derived::Scalar;
     static_assert(std::is_arithmetic_v<Scalar>, "Plumbline takes real matrices");
     constexpr bool is_real = std::is_same_v<Scalar, float> || std::is_same_v<Scalar, double>;
-    constexpr bool is_stored = (Derived::Flags & Eigen::DirectAccessBit) != 0;
 
     if constexpr (!std::is_same_v<typename Derived::StorageKind, Eigen::Dense>) {
       compress(matrix.derived());
-    } else if constexpr (is_real && is_stored) {
+    } else if constexpr (is_real && has_storage<Derived>) {
       view_ = DenseView(strided(matrix.derived()));
     } else {
       converted_ = matrix.derived().template cast<double>();

@@ -40,6 +40,14 @@ bool is_vector_of(const Eigen::DenseBase<Derived>& x, Index size) noexcept {
   return x.size() == size && (x.rows() == 1 || x.cols() == 1);
 }
 
+#if PLUMBLINE_EXCEPTIONS
+/// Names the cause of a prediction that is not finite.
+[[noreturn]] inline void reject_prediction(const MatrixView& X, const char* name) {
+  check_finite(X, name);
+  reject(name, " is so large for this model that a prediction overflows");
+}
+#endif
+
 }  // namespace detail
 
 template <class Scalar = double, int Features = Eigen::Dynamic>
@@ -87,7 +95,7 @@ class BasicLinearModel {
           i, [&](Index j, double x) { sum += static_cast<Scalar>(x) * coefficients_[j]; });
       predictions[i] = sum + intercept_;
     }
-    if (!detail::all_finite(predictions)) detail::check_finite(input.view(), "X");
+    if (!detail::all_finite(predictions)) detail::reject_prediction(input.view(), "X");
     return predictions;
   }
 
@@ -99,7 +107,7 @@ class BasicLinearModel {
     }
     detail::check_features(x.size(), "x", features());
     const Scalar prediction = evaluate(x);
-    if (!detail::is_finite(prediction)) detail::check_finite(detail::Input(x).view(), "x");
+    if (!detail::is_finite(prediction)) detail::reject_prediction(detail::Input(x).view(), "x");
     return prediction;
   }
 #endif

@@ -57,7 +57,7 @@ class MultiLinearModel {
       out[k] =
           coefficients_.col(k).dot(x.reshaped().matrix().template cast<double>()) + intercepts_[k];
     }
-    if (!detail::is_finite(out[0])) detail::check_finite(detail::Input(x).view(), "x");
+    if (!detail::all_finite(out)) detail::reject_prediction(detail::Input(x).view(), "x");
   }
 
   template <class Derived>
@@ -85,7 +85,7 @@ class MultiLinearModel {
                           detail::strided(coefficients_).transposed(), 1,
                           detail::strided(predictions));
     }
-    if (!detail::all_finite(predictions)) detail::check_finite(X, "X");
+    if (!detail::all_finite(predictions)) detail::reject_prediction(X, "X");
     return predictions;
   }
 

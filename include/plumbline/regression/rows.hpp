@@ -22,6 +22,10 @@ class Rows {
        const Reduction& reduction)
       : X_(X), Y_(Y), reduction_(&reduction) {
     if (!reduction.is_distributed() || X.rows() > 0) check_not_empty(X, "X");
+    if (Y.rows() == 1 && Y.cols() == X.rows() && X.rows() > 1) {
+      reject("y is a row of ", Y.cols(),
+             " values; it must have a row for each row of X, so transpose it");
+    }
     if (Y.cols() > 0) check_rows(Y.rows(), "y", X.rows());
     double counted =
         to_double(weights != nullptr ? check_each_weight(*weights, X.rows()) : X.rows());
