@@ -70,6 +70,51 @@ TEST_CASE("one huge column does not hide the others from a wide fit") {
   CHECK(max_abs_error(model.predict(X), y) < 1e-12);
 }
 
+TEST_CASE("where a huge column may hide the others from the dual system, the report says so") {
+  support::Random random(37);
+  MatrixXd X = random.matrix(10, 2100);
+  X.col(7) *= 1e18;
+  const auto report = pl::fit_least_squares(X, random.vector(10)).report;
+  CAPTURE(report);
+  CHECK(report.status == pl::Status::precision_limit);
+  CHECK(report.error_estimate >= 1);
+  CHECK_THAT(report.warnings.back(), ContainsSubstring("hide"));
+}
+
+TEST_CASE("a wide fit through the origin keeps its digits under huge offsets") {
+  const Index n = GENERATE(40, 260);
+  support::Random random(38);
+  MatrixXd X = random.matrix(12, n);
+  X.leftCols(5).array() += 1e8;
+  const VectorXd y = random.vector(12);
+  const auto [model, report] = pl::fit_least_squares(X, y, {.intercept = pl::Intercept::none});
+  CAPTURE(report);
+  const VectorXd exact = exact_fit(X, y, pl::Intercept::none, 1e-16).coefficients;
+  CHECK(scaled_error(X, model.coefficients(), exact, false) < 1e-12);
+  CHECK(report.status == pl::Status::converged);
+}
+
+TEST_CASE("the estimate and the status cover the doubt over the least norm") {
+  support::Random random(39);
+  for (int trial = 0; trial < 20; ++trial) {
+    // The first column is the sum of the next two, so the least norm has b0 = b1 + b2.
+    MatrixXd X = (50 * random.matrix(60, 5)).array().round();
+    X.col(1).array() += std::round(std::pow(10.0, trial / 2.0));
+    X.col(3).array() += std::round(std::pow(10.0, trial / 2.0));
+    X.col(0) = X.col(1) + X.col(2);
+    const VectorXd y = random.vector(60);
+    VectorXd exact = VectorXd::Zero(5);
+    exact.tail(4) = exact_fit(X.rightCols(4), y, pl::Intercept::none).coefficients;
+    exact += (exact[1] + exact[2]) / 3 * VectorXd{{1, -1, -1, 0, 0}};
+    const auto [model, report] =
+        pl::fit_least_squares(X, y, {.intercept = pl::Intercept::none, .accuracy = 1e-6});
+    CAPTURE(trial, report);
+    CHECK(scaled_error(X, model.coefficients(), exact, false) <= report.error_estimate);
+    if (report.status == pl::Status::converged) CHECK(report.error_estimate <= 2e-6);
+    if (trial < 8) CHECK(report.status == pl::Status::converged);
+  }
+}
+
 TEST_CASE("iterating meets its accuracy or says that it did not, and its estimate is honest") {
   support::Random random(34);
   for (int power = 0; power <= 9; ++power) {

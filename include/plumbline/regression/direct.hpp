@@ -110,38 +110,17 @@ inline LinearSolution solve_with_factor(const Engine& engine, const Sums& sums,
   if (factor.null_space.cols() > 0) {
     for (Refinement& refinement : refinements) refinement.minimise_norm();
     if (passes != nullptr) report.iterations += refine(sums.frame, *passes, target, refinements);
+    for (Refinement& refinement : refinements) refinement.judge_norm();
   }
 
   double reached = 0;
   for (const Refinement& refinement : refinements) {
     refinement.iterate().write_to(solution);
     reached = std::max(reached, refinement.error() + epsilon / 2);
-    report.error_estimate =
-        std::max({report.error_estimate, reached, reached + refinement.null_error()});
+    report.error_estimate = std::max(report.error_estimate, reached + refinement.null_error());
   }
   judge_error(reached, options, report);
   report.seconds.solve = clock.lap();
-  return solution;
-}
-
-/// The whole solve from sums. Null `passes` mean that the rows are gone.
-inline LinearSolution solve_direct(const Engine& engine, const Sums& sums, const Passes* passes,
-                                   const LeastSquaresOptions& options) {
-  const Stopwatch clock;
-  const Factor factor =
-      full_factor(engine, sums, passes, options, options.method == Method::pseudo_inverse);
-  const double factoring = clock.seconds();
-  LinearSolution solution = solve_with_factor(engine, sums, factor, passes, options);
-  solution.report.seconds.factor += factoring;
-  solution.report.seconds.total = clock.seconds();
-  if (passes == nullptr && factor.rank < factor.L.rows()) {
-    solution.report.error_estimate = std::max(solution.report.error_estimate, 1.0);
-    solution.report.status = Status::precision_limit;
-    solution.report.warnings.emplace_back(
-        "sums in double cannot tell dependent columns from nearly dependent ones; if these are "
-        "only "
-        "nearly so, the exact coefficients are far from these");
-  }
   return solution;
 }
 

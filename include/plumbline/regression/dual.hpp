@@ -62,8 +62,16 @@ class DualSystem {
     for (Index k = 0; k < rows_->outputs(); ++k)
       reached = std::max(reached, solve_output(k, solution));
     LeastSquaresReport& report = solution.report;
-    judge_error(reached, options_, report);
     report.error_estimate = reached + factored_.factor.null_error * report.condition;
+    if (may_hide_columns()) {
+      report.error_estimate = std::max(report.error_estimate, 1.0);
+      report.status = Status::precision_limit;
+      report.warnings.emplace_back(
+          "the rows of X look dependent, perhaps only because its largest columns hide the "
+          "smallest; if so, this is not the best fit. Rescale the columns");
+    } else {
+      judge_error(reached, options_, report);
+    }
     report.seconds.solve = clock.seconds();
     return solution;
   }
@@ -71,11 +79,23 @@ class DualSystem {
   /// Whether the rows are clearly independent. If not, the cause may be the units of the columns,
   /// which the primal solver would see through.
   bool is_clear() const {
-    const Factor& factor = factored_.factor;
-    return factor.rank == weights_.size() && (ridge_ > 0 || factor.smallest > 1e-6);
+    return has_full_rank() && (ridge_ > 0 || factored_.factor.smallest > 1e-6);
   }
 
  private:
+  bool has_full_rank() const { return factored_.factor.rank == weights_.size(); }
+
+  /// Whether rows were cut while some column is too short to have had a say.
+  bool may_hide_columns() const {
+    if (has_full_rank()) return false;
+    const double faint = 1e-10 * largest_magnitude(lengths_);
+    for (Index j = 0; j < lengths_.size(); ++j) {
+      const double of_rounding = epsilon * std::abs(mean_[j]) * std::sqrt(weight_);
+      if (lengths_[j] > of_rounding && lengths_[j] < faint) return true;
+    }
+    return false;
+  }
+
   Index row(Index i) const { return kept_[static_cast<std::size_t>(i)]; }
 
   double length_of_row(Index i) const {

@@ -12,10 +12,9 @@
 
 namespace plumbline::detail {
 
-/// Whether to solve the m x m system. While n is small the primal one costs little, and is safer.
+/// Whether the m x m dual system is the smaller, and all its rows are at hand.
 inline bool is_wide(const Rows& rows) {
-  return rows.counted() < rows.features() && rows.features() > 256 &&
-         !rows.reduction().is_distributed();
+  return rows.counted() < rows.features() && !rows.reduction().is_distributed();
 }
 
 /// The direct solvers treat every entry as stored, which on large, very sparse data would take
@@ -27,19 +26,36 @@ inline bool is_too_sparse_to_factor(const Rows& rows) {
   return work > 2e11 && to_double(rows.X().sparse().entries()) < 0.02 * entries;
 }
 
+/// Each system has its weakness: the dual cannot see through the units of the columns, and the
+/// primal finds the least norm only as well as it knows a large null space. So the cheaper goes
+/// first, and where it leaves doubt the other is asked too, if it is affordable.
 PLUMBLINE_COLD inline LinearSolution solve_wide(const Engine& engine, const Rows& rows,
                                                 bool from_float,
                                                 const LeastSquaresOptions& options) {
-  {
-    const DualSystem dual(engine, rows, options);
-    LinearSolution solution = dual.solve();
-    const bool primal_is_affordable =
-        rows.features() <= 2000 && direct_bytes(rows.counted(), rows.width(), improving_matrices) <=
-                                       static_cast<double>(options.memory_limit);
-    if (!primal_is_affordable || (dual.is_clear() && solution.report.status == Status::converged))
-      return solution;
+  const auto limit = static_cast<double>(options.memory_limit);
+  const auto is_accurate = [&](const LinearSolution& solution) {
+    return solution.report.error_estimate <= accepted_error(options);
+  };
+  std::optional<LinearSolution> primal;
+  if (rows.features() <= 256) {
+    primal = solve_primal(engine, rows, from_float, options);
+    if (is_accurate(*primal) || DualSystem::bytes(rows) > limit) return std::move(*primal);
   }
-  return solve_primal(engine, rows, from_float, options);
+
+  std::optional<DualSystem> system(std::in_place, engine, rows, options);
+  LinearSolution dual = system->solve();
+  if (!primal) {
+    const bool primal_is_affordable =
+        rows.features() <= 2000 &&
+        direct_bytes(rows.counted(), rows.width(), improving_matrices) <= limit;
+    if (!primal_is_affordable || (system->is_clear() && is_accurate(dual))) return dual;
+    system.reset();
+    primal = solve_primal(engine, rows, from_float, options);
+  }
+  // The rank is the primal's to say.
+  const bool dual_wins = dual.report.rank == primal->report.rank &&
+                         dual.report.error_estimate < primal->report.error_estimate;
+  return std::move(dual_wins ? dual : *primal);
 }
 
 inline LinearSolution solve_rows(const Engine& engine, const Rows& rows, bool from_float,

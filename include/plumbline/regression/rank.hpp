@@ -119,4 +119,27 @@ PLUMBLINE_COLD inline void find_null_space(Isa isa, const Frame& frame, Factor& 
   }
 }
 
+/// How far the error of the null space may move `slopes`, which are of least norm in the caller's
+/// units, and given on the columns of unit length with norm 1. To first order, an error dz in a
+/// null vector z moves b by z (dz . b) + dz (z . b). A member that was struck out is taken for a
+/// true zero only if it was tiny.
+PLUMBLINE_COLD inline double doubt_of_norm(const Frame& frame, const Factor& factor,
+                                           const Eigen::VectorXd& slopes) {
+  const Eigen::MatrixXd& Z = factor.null_space;
+  const Index n = Z.rows();
+  const auto unit = [&](Index j) { return factor.columns.norm[j] / frame.scale[j]; };
+  const bool zeros_are_sure = factor.null_error < 1e-9;
+  double doubt = 0;
+  for (Index d = 0; d < Z.cols(); ++d) {
+    const double length = safe_norm(tabulate(n, [&](Index j) { return Z(j, d) * unit(j); }));
+    const auto exposed = [&](Index j) {
+      if (!factor.columns.varies(j) || (zeros_are_sure && Z(j, d) == 0)) return 0.0;
+      const double ratio = std::min(length / unit(j), 1e100);
+      return slopes[j] * ratio * ratio;
+    };
+    doubt = std::hypot(doubt, safe_norm(tabulate(n, exposed)));
+  }
+  return factor.null_error * (1 + doubt);
+}
+
 }  // namespace plumbline::detail

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "plumbline/regression/iterate.hpp"
+#include "plumbline/regression/rank.hpp"
 
 namespace plumbline::detail {
 
@@ -68,30 +69,36 @@ class Refinement {
   /// Removes the part of the slopes that lies in the null space, which leaves the least norm in the
   /// caller's units. The predictions move by rounding only, and further steps mend that.
   PLUMBLINE_COLD void minimise_norm() {
-    const Eigen::MatrixXd& Z = factor_->null_space;
-    const Eigen::VectorXd& norm = factor_->columns.norm;
-    const Eigen::VectorXd& scale = sums_->frame.scale;
-    const Index n = norm.size();
-    const Eigen::VectorXd unit = tabulate(n, [&](Index j) { return norm[j] / scale[j]; });
-    const Eigen::VectorXd slopes = tabulate(n, [&](Index j) { return b_[j] * scale[j]; });
-    if (largest_magnitude(slopes) == 0) return;
-    Eigen::VectorXd least = slopes;
-    project_out(isa_, strided(Z), least.data());
-    project_out(isa_, strided(Z), least.data());
-    b_.move(tabulate(n, [&](Index j) { return (least[j] - slopes[j]) * unit[j]; }), 0);
-
-    // To first order, an error dz in a null vector z moves the slopes by z (dz . b) + dz (z . b).
-    const Eigen::VectorXd doubt = tabulate(Z.cols(), [&](Index d) {
-      const double length = safe_norm(tabulate(n, [&](Index j) { return Z(j, d) * unit[j]; }));
-      const auto exposed = [&](Index j) { return Z(j, d) == 0 ? 0 : least[j] / unit[j]; };
-      return length * safe_norm(tabulate(n, exposed)) * length;
-    });
-    null_error_ = factor_->null_error * (1 + safe_norm(doubt) / b_.norm(norm));
+    if (b_.norm(factor_->columns.norm) == 0) return;
+    b_.move(step_to_least_norm(), 0);
     last_step_ = std::numeric_limits<double>::max();
     needs_mending_ = true;
   }
 
+  /// Sets `null_error`: the steps that mended the predictions have strayed into the null space,
+  /// which is itself uncertain.
+  PLUMBLINE_COLD void judge_norm() {
+    const Eigen::VectorXd& norm = factor_->columns.norm;
+    const double size = b_.norm(norm);
+    if (size == 0) return;
+    const Eigen::VectorXd slopes =
+        tabulate(norm.size(), [&](Index j) { return b_[j] * norm[j] / size; });
+    null_error_ =
+        safe_norm(step_to_least_norm()) / size + doubt_of_norm(sums_->frame, *factor_, slopes);
+  }
+
  private:
+  /// Minus the part of the slopes that lies in the null space, on the columns of unit length.
+  PLUMBLINE_COLD Eigen::VectorXd step_to_least_norm() const {
+    const Eigen::VectorXd& norm = factor_->columns.norm;
+    const Eigen::VectorXd& scale = sums_->frame.scale;
+    Eigen::VectorXd least = tabulate(norm.size(), [&](Index j) { return b_[j] * scale[j]; });
+    project_out(isa_, strided(factor_->null_space), least.data());
+    project_out(isa_, strided(factor_->null_space), least.data());
+    for (Index j = 0; j < norm.size(); ++j) least[j] = (least[j] / scale[j] - b_[j]) * norm[j];
+    return least;
+  }
+
   /// Steps by a gradient on the shifted columns. Returns |L^-1 g|.
   double step(Eigen::VectorXd gradient) {
     const double level = b_.level_gradient(gradient);

@@ -16,7 +16,7 @@ namespace plumbline {
 struct LeastSquaresReport {
   /// What ran: never `automatic`.
   Method method = Method::cholesky;
-  /// `converged` if the fit met `accuracy`.
+  /// `converged` if the fit met `accuracy`, and any choice of the least norm is sure to 1e-6.
   Status status = Status::converged;
   /// Rows of positive weight.
   Index rows = 0;
@@ -96,13 +96,22 @@ PLUMBLINE_COLD inline void warn_of_rank(LeastSquaresReport& report) {
            "minimum norm. diagnose(X) names the dependent columns"));
 }
 
-/// Sets the status of a direct solve from the error that it reached.
+/// Among equally good fits, refinement cannot sharpen the choice of the least norm, so that choice
+/// is held to this and not to `accuracy`.
+inline constexpr double accepted_error_of_norm = 1e-6;
+
+/// Sets the status from the `error` that is left on the way to some best fit, and from the report's
+/// estimate, which adds the doubt over which of them has the least norm.
 inline void judge_error(double error, const LeastSquaresOptions& options,
                         LeastSquaresReport& report) {
-  if (is_finite(error) && error <= accepted_error(options)) return;
+  const double estimate = report.error_estimate;
+  const bool fits = is_finite(error) && error <= accepted_error(options);
+  if (fits && estimate <= accepted_error(options) + accepted_error_of_norm) return;
   report.status = Status::precision_limit;
-  report.warnings.push_back("the coefficients are sure only to a relative error of " +
-                            rounded(error, 2) + ", short of the accuracy asked for");
+  report.warnings.push_back(
+      "the coefficients are sure only to a relative error of " + rounded(estimate, 2) +
+      (fits ? ": they fit best, but may not have the least norm; rescale or drop dependent columns"
+            : ", short of the accuracy asked for"));
 }
 
 }  // namespace detail

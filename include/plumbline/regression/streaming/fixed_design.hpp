@@ -123,8 +123,11 @@ class FixedDesign {
     // G is summed as a Gram matrix is, and P and each product with it round once more.
     const double rounding = gram_rounding<double>(data.counted(), data.width()) +
                             4 * epsilon * std::sqrt(to_double(data.width()));
-    report_.error_estimate = rounding / factor.smallest + factor.null_error;
-    judge_error(report_.error_estimate, options, report_);
+    // Any y may come, and so any slopes.
+    const Eigen::VectorXd slopes = Eigen::VectorXd::Ones(factor.columns.size());
+    report_.error_estimate =
+        rounding / factor.smallest + doubt_of_norm(factored.sums.frame, factor, slopes);
+    judge_error(rounding / factor.smallest, options, report_);
     report_.memory_bytes += static_cast<std::size_t>(bytes);
     report_.seconds = factored.seconds;
     report_.seconds.total = clock.seconds();
