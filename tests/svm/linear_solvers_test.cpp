@@ -130,17 +130,21 @@ TEST_CASE("linear fits converge whatever the units of each column, the offsets a
   }
 }
 
-TEST_CASE("a support vector counts though its multiplier is 1e-12 of the others") {
-  // The first two rows set w[1] = 100. The third is then on the wrong side, unless w[0] >= 1e-4.
-  const MatrixXd X{{0, 0.01}, {0, -0.01}, {2e4, -0.01}, {3e4, 0.02}, {-1e4, -0.02}};
-  const VectorXd y{{1, -1, 1, 1, -1}};
-  for (const double C : {1e4, 1e5, 1e6}) {
-    CAPTURE(C);
-    const auto [model, report] = pl::fit_svc(X, y, {.C = C});
-    CHECK(report.status == pl::Status::converged);
-    CHECK_THAT(report.certificate.primal, WithinRel(5000.0, 1e-4));
-    CHECK(model.predict(X) == y);
+TEST_CASE("interior_point proves fits in which a multiplier is too small to tell from zero") {
+  // Lattices with columns of very unequal units. About one seed in a thousand gives such a case.
+  support::Random random(GENERATE(2703U, 4113U, 5175U));
+  const Index rows = 10 + random.index(80);
+  MatrixXd X = random.matrix(rows, 1 + random.index(6));
+  const double distance = random.uniform(0, 8);
+  const double share = random.uniform(0.03, 0.5);
+  VectorXd y(rows);
+  for (Index i = 0; i < rows; ++i) y[i] = i == 0 || (i > 1 && random.uniform() < share) ? 1 : -1;
+  X.col(0) += y * distance / 2;
+  for (auto column : X.colwise()) {
+    const double unit = std::pow(10, random.uniform(-3, 4));
+    column = (column.array().round() + random.uniform(0, 100)) * unit;
   }
+  plain::check_svc(X, y, {.C = std::pow(10, random.uniform(-4, 6))});
 }
 
 TEST_CASE("the linear solvers find w = 0 where that is the answer") {
