@@ -1,5 +1,5 @@
 // Linear classifiers with default options, certificate included, against LIBLINEAR's -s 3 -B 1.
-// Arguments choose among the problems, by their names. The default is all: about a minute.
+// Arguments choose among the problems, by their names. The default is all: under a minute.
 #include <Eigen/Core>
 #include <Eigen/SparseCore>
 #include <cstdio>
