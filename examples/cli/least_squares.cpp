@@ -23,21 +23,21 @@ class KeptRows {
   explicit KeptRows(Data data) : data_(std::move(data)) {}
 
   LinearFit fit(const pl::LeastSquaresOptions& options) const {
-    return with_X([&](const auto& X) {
+    return with_matrix([&](const auto& X) {
       return is_weighted() ? pl::fit_least_squares(X, data_.y, data_.weights, options)
                            : pl::fit_least_squares(X, data_.y, options);
     });
   }
 
   pl::Inference infer(const pl::InferenceOptions& options) const {
-    return with_X([&](const auto& X) {
+    return with_matrix([&](const auto& X) {
       return is_weighted() ? pl::infer(X, data_.y, data_.weights, options)
                            : pl::infer(X, data_.y, options);
     });
   }
 
   pl::Diagnostics diagnose(const pl::DiagnoseOptions& options) const {
-    return with_X([&](const auto& X) { return pl::diagnose(X, data_.weights, options); });
+    return with_matrix([&](const auto& X) { return pl::diagnose(X, data_.weights, options); });
   }
 
   Score score(const pl::LinearModel& model) const { return score_of(model, data_); }
@@ -47,7 +47,7 @@ class KeptRows {
   bool is_weighted() const { return (data_.weights.array() != 1).any(); }
 
   template <class F>
-  std::invoke_result_t<F, const Dense&> with_X(const F& f) const {
+  std::invoke_result_t<F, const Dense&> with_matrix(const F& f) const {
     return std::visit(f, data_.X);
   }
 
