@@ -86,7 +86,6 @@ void __wrap_free(void* block) { __real_free(lost(block)); }
 }
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 
-// The standard library's array forms come down to these.
 void* operator new(std::size_t size) { return or_throw(std::malloc(size)); }
 void* operator new(std::size_t size, const std::nothrow_t& /*tag*/) noexcept {
   return std::malloc(size);
@@ -101,4 +100,12 @@ void operator delete(void* block, std::align_val_t /*alignment*/) noexcept { std
 void operator delete(void* block, std::size_t /*size*/, std::align_val_t /*alignment*/) noexcept {
   std::free(block);
 }
+
+// The standard library's array forms come down to those above, but a sanitizer's do not.
+void* operator new[](std::size_t size) { return operator new(size); }
+void* operator new[](std::size_t size, const std::nothrow_t& tag) noexcept {
+  return operator new(size, tag);
+}
+void operator delete[](void* block) noexcept { std::free(block); }
+void operator delete[](void* block, std::size_t /*size*/) noexcept { std::free(block); }
 #endif
