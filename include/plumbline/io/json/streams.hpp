@@ -106,6 +106,7 @@ Json write_factor(const Factor& factor) {
           {"triangle_low", rows_of(factor.low)},
           {"mean_squares", json_array(factor.mean_square)},
           {"pivot_peaks", json_array(factor.peak)},
+          {"dropped_squares", json_array(factor.dropped)},
           {"anchor", json_array(factor.anchor.data(), unknowns)},
           {"open_directions", std::move(directions)}};
 }
@@ -127,6 +128,7 @@ void read_factor(const Node& saved, Index features, Intercept intercept, Factor&
   factor.weight = saved.member("total_weight").real<typename Factor::Scalar>();
   saved.member("mean_squares").copy_to(factor.mean_square.data(), columns);
   saved.member("pivot_peaks").copy_to(factor.peak.data(), columns);
+  saved.member("dropped_squares").copy_to(factor.dropped.data(), columns);
   saved.member("anchor").copy_to(factor.anchor.data(), columns - 1);
   const Node directions = saved.member("open_directions");
   factor.nullity = directions.size();

@@ -67,6 +67,7 @@ class FactorUpdate {
       if (is_informative(factor, k, gain, weight)) {
         w = rotate(factor, k, w, forgetting);
       } else {
+        factor.dropped[k] += gain;
         has_faded |= pass(factor, k, forgetting);
       }
     }
@@ -99,6 +100,7 @@ class FactorUpdate {
       const Scalar square = row_[j] * row_[j];
       factor.mean_square[j] += share * (square - factor.mean_square[j]);
       scale_[j] = factor.mean_square[j] + square;
+      factor.dropped[j] *= keep;
     }
   }
 
@@ -200,6 +202,7 @@ void flush_subnormals(Factor& factor) noexcept {
   for (Index k = 0; k <= factor.y_column(); ++k) {
     flush(factor.mean_square[k]);
     flush(factor.peak[k]);
+    flush(factor.dropped[k]);
     for (Index j = k; j <= factor.y_column(); ++j) {
       flush(factor.low[factor.start(k) + j]);
       if (j > k || k == factor.y_column()) flush(factor.high[factor.start(k) + j]);

@@ -100,7 +100,8 @@ void check_factor(const Factor& factor, Intercept intercept) {
   const Index entries = columns * (columns + 1) / 2;
   if (columns < 3 || factor.high.size() != entries || factor.low.size() != entries ||
       factor.mean_square.size() != columns || factor.anchor.size() != columns ||
-      factor.null_space.rows() != columns - 1 || factor.null_space.cols() != columns - 1) {
+      factor.dropped.size() != columns || factor.null_space.rows() != columns - 1 ||
+      factor.null_space.cols() != columns - 1) {
     reject("the state's arrays do not all have the sizes for ", columns - 2, " features");
   }
   if (factor.intercept != intercept) reject("the state has two different intercept modes");
@@ -113,6 +114,7 @@ void check_factor(const Factor& factor, Intercept intercept) {
   for (Index k = 0; k < columns; ++k) {
     check_non_negative(double{factor.mean_square[k]}, "a mean square of the state");
     check_non_negative(double{factor.peak[k]}, "a peak of the state");
+    check_non_negative(double{factor.dropped[k]}, "a dropped square of the state");
     if (k < factor.y_column()) check_non_negative(double{factor.pivot(k)}, "a pivot of the state");
     if (k >= factor.first_penalized() && k < factor.y_column() && factor.pivot(k) == 0) {
       ++empty_rows;

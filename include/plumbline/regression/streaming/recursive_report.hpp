@@ -40,9 +40,9 @@ typename Factor::Scalar squared_length(const Factor& factor, Index j) noexcept {
   return sum;
 }
 
-/// Rotations perturb each column by `growth` epsilon of its length. With R the factor of the
-/// unit-length columns and r the residual, b then moves by |R^-1| (|b| + |y| + |R^-1| |r|) times
-/// that (Wedin). Takes O(n^3).
+/// Rotations perturb each column by `growth` epsilon of its length, and by the remainders that they
+/// dropped. With R the factor of the unit-length columns and r the residual, b then moves by
+/// |R^-1| (|b| + |y| + |R^-1| |r|) times that (Wedin). Takes O(n^3).
 template <class Factor>
 RecursiveReport report_on(const Factor& factor, typename Factor::Scalar growth) {
   using Scalar = typename Factor::Scalar;
@@ -59,10 +59,12 @@ RecursiveReport report_on(const Factor& factor, typename Factor::Scalar growth) 
 
   RecursiveReport report;
   Scalar inverse_norm = 0;
+  Scalar perturbation = growth * Factor::epsilon;
   bool rests_on_noise = false;
   for (Index k = first; k < last; ++k) {
     if (factor.pivot(k) == 0) continue;
     ++report.rank;
+    perturbation += std::sqrt(factor.dropped[k]) / length[k];
     rests_on_noise |=
         factor.pivot(k) <= factor.noise_level() * factor.weight * factor.mean_square[k];
     b.setZero();
@@ -75,7 +77,7 @@ RecursiveReport report_on(const Factor& factor, typename Factor::Scalar growth) 
   factor.solve(b);
   const Scalar size = std::max({scaled_norm(), length[last], Factor::tiny});
   const Scalar residual = std::sqrt(std::max(factor.pivot(last), Scalar{0})) / size;
-  const Scalar error = growth * Factor::epsilon * inverse_norm * (2 + inverse_norm * residual);
+  const Scalar error = perturbation * inverse_norm * (2 + inverse_norm * residual);
   const bool is_usable = !rests_on_noise && is_finite(error) && all_finite(b);
   report.error_estimate = static_cast<double>(is_usable ? error : Scalar{1});
   report.precision_lost = !is_usable || 1000 * error > 1;

@@ -35,6 +35,7 @@ struct RunningFactor {
   Triangle low;       ///< the ten millionth row still counts in `float`.
   Row mean_square;    ///< Of each column, not centred: the scale of its rounding errors.
   Row peak;           ///< Each pivot when it last grew; for an empty row, what it would be by now.
+  Row dropped;        ///< The squares of each column's remainders that were taken for rounding.
   Row anchor;         ///< Laid out as a solution: b0, then b; the last entry is unused.
   Basis null_space;   ///< Its first `nullity` columns are orthonormal and span the open directions.
   Index nullity = 0;
@@ -47,6 +48,7 @@ struct RunningFactor {
     f("low", factor.low);
     f("mean_square", factor.mean_square);
     f("peak", factor.peak);
+    f("dropped", factor.dropped);
     f("anchor", factor.anchor);
     f("null_space", factor.null_space);
     f("nullity", factor.nullity);
@@ -81,6 +83,7 @@ struct RunningFactor {
     low.setZero(high.size());
     mean_square.setZero(columns);
     peak.setZero(columns);
+    dropped.setZero(columns);
     anchor.setZero(columns);
     null_space.setZero(columns - 1, columns - 1);
     nullity = 0;
