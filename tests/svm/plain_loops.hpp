@@ -15,14 +15,15 @@ namespace plain {
 using Eigen::Index;
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
+using RowMajor = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 using Real = long double;
 
-inline Real kernel(const plumbline::Kernel& K, const VectorXd& u, const VectorXd& v) {
+inline Real kernel(const plumbline::Kernel& K, const double* u, const double* v, Index size) {
   using Type = plumbline::Kernel::Type;
-  if (K.type() == Type::custom) return K.function()(u, v);
+  if (K.type() == Type::custom) return K.function()(VectorXd::Map(u, size), VectorXd::Map(v, size));
   Real dot = 0;
   Real distance = 0;
-  for (Index j = 0; j < u.size(); ++j) {
+  for (Index j = 0; j < size; ++j) {
     dot += Real{u[j]} * v[j];
     distance += (Real{u[j]} - v[j]) * (Real{u[j]} - v[j]);
   }
@@ -33,10 +34,12 @@ inline Real kernel(const plumbline::Kernel& K, const VectorXd& u, const VectorXd
 }
 
 inline MatrixXd kernel_matrix(const plumbline::Kernel& K, const MatrixXd& A, const MatrixXd& B) {
+  const RowMajor a = A;
+  const RowMajor b = B;
   MatrixXd values(A.rows(), B.rows());
   for (Index i = 0; i < A.rows(); ++i) {
     for (Index j = 0; j < B.rows(); ++j) {
-      values(i, j) = static_cast<double>(kernel(K, A.row(i), B.row(j)));
+      values(i, j) = static_cast<double>(kernel(K, &a(i, 0), &b(j, 0), A.cols()));
     }
   }
   return values;
@@ -62,17 +65,18 @@ void check_gap(const MatrixXd& X, const Fit& fit, double tolerance, const Loss& 
   const VectorXd beta = beta_by_row(model, X.rows());
   // With sum(beta) = 0 the linear dual does not depend on the origin, so take one among the data.
   const bool shifts = linear && std::abs(beta.sum()) <= 1e-10 * beta.lpNorm<1>();
-  const MatrixXd Z = shifts ? MatrixXd(X.rowwise() - X.row(0)) : X;
+  const RowMajor raw = X;
+  const RowMajor Z = shifts ? MatrixXd(X.rowwise() - X.row(0)) : X;
   Real norm = 0;
   Real primal = 0;
   Real dual = 0;
   for (Index i = 0; i < X.rows(); ++i) {
     Real score = 0;
     for (const Index j : model.support_indices()) {
-      score += beta[j] * kernel(model.kernel(), Z.row(i), Z.row(j));
+      score += beta[j] * kernel(model.kernel(), &Z(i, 0), &Z(j, 0), X.cols());
     }
     norm += beta[i] * score;
-    if (linear) score = kernel(model.kernel(), X.row(i), model.coefficients());
+    if (linear) score = kernel(model.kernel(), &raw(i, 0), model.coefficients().data(), X.cols());
     primal += loss(i, score + model.bias());
     dual += gain(i, beta[i]);
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <algorithm>
+#include <cstdint>
 
 #include "plumbline/compute/row.hpp"
 #include "plumbline/core/list.hpp"
@@ -13,49 +13,68 @@ class InvertedIndex {
  public:
   template <class RowType>
   InvertedIndex(const RowType* items, Index count) {
-    for (Index i = 0; i < count; ++i) {
-      const Row& item = items[i];
-      for (Index k = 0; k < item.size; ++k) {
-        entries_.push_back({static_cast<int>(item.index(k)), static_cast<int>(i), item.values[k]});
+    const auto for_each_entry = [&](const auto& f) {
+      for (int i = 0; i < count; ++i) {
+        const Row& item = items[i];
+        for (Index k = 0; k < item.size; ++k) f(item.index(k), Entry{i, item.values[k]});
       }
-    }
-    std::sort(entries_.begin(), entries_.end(),
-              [](const Entry& a, const Entry& b) { return a.position < b.position; });
-    Index slots = 2;
-    while (slots < 2 * entries_.size()) slots *= 2;
-    starts_ = Indices(slots, entries_.size());
-    entries_.push_back({-1, 0, 0});  // Ends the last list, and stands for an empty slot.
-    for (Index e = entries_.size() - 2; e >= 0; --e) starts_[slot_of(entries_[e].position)] = e;
+    };
+    Index entries = 0;
+    for (Index i = 0; i < count; ++i) entries += items[i].size;
+    Index slots = 1;
+    while (slots < entries + entries / 2 + 1) slots *= 2;
+    lists_.resize(slots);
+    entries_.resize(entries);
+
+    // A counting sort, after which each list has been filled from its end.
+    for_each_entry([&](Index position, const Entry& /*entry*/) {
+      Span& list = lists_[slot_of(position)];
+      list.position = static_cast<int>(position);
+      ++list.size;
+    });
+    Index end = 0;
+    for (Span& list : lists_) list.first = end += list.size;
+    for_each_entry([&](Index position, const Entry& entry) {
+      entries_[--lists_[slot_of(position)].first] = entry;
+    });
   }
 
   /// out[i] += row . item i
   void add_products(const Row& row, double* out) const {
     for (Index k = 0; k < row.size; ++k) {
-      const Index position = row.index(k);
-      const Entry* entry = &entries_[starts_[slot_of(position)]];
-      for (; entry->position == position; ++entry) out[entry->item] += row.values[k] * entry->value;
+      const Span& list = lists_[slot_of(row.index(k))];
+      const double factor = row.values[k];
+      const Entry* entry = entries_.data() + list.first;
+      for (const Entry* const end = entry + list.size; entry != end; ++entry) {
+        out[entry->item] += factor * entry->value;
+      }
     }
   }
 
  private:
   struct Entry {
-    int position;
     int item;
     double value;
   };
 
-  /// Fibonacci hashing with linear probing, in a table that is at most half full.
+  /// The entries at one position; an unused slot has none.
+  struct Span {
+    int position = 0;
+    int size = 0;
+    Index first = 0;
+  };
+
+  /// Fibonacci hashing with linear probing, in a table that is at most two thirds full.
   Index slot_of(Index position) const {
-    const auto hash = (static_cast<unsigned long long>(position) * 0x9e3779b97f4a7c15ULL) >> 33U;
+    const auto hash = (static_cast<std::uint64_t>(position) * 0x9e3779b97f4a7c15U) >> 34U;
     for (auto probe = static_cast<Index>(hash);; ++probe) {
-      const Index slot = probe & (starts_.size() - 1);
-      const int found = entries_[starts_[slot]].position;
-      if (found == position || found < 0) return slot;
+      const Index slot = probe & (lists_.size() - 1);
+      if (lists_[slot].size == 0 || lists_[slot].position == position) return slot;
     }
   }
 
   List<Entry> entries_;
-  Indices starts_;
+  List<Span> lists_;
 };
 
 }  // namespace plumbline::detail

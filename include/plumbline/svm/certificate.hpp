@@ -142,10 +142,9 @@ inline void assess(const DualProblem& problem, double tolerance, Candidate& cand
   certificate.kkt_residual = vanishes ? 0 : margins.residual / unit;
   if (!certificate.has_gap) certificate.relative_gap = std::numeric_limits<double>::quiet_NaN();
 
-  // Margins that round to exactly 1 close the gap, but a huge C charges for their rounding.
-  const bool is_sure =
-      problem.formulation != Formulation::classification || margins.doubt <= tolerance * size;
-  const bool gap_holds = is_closed ? is_sure : std::abs(gap) + margins.doubt <= tolerance * size;
+  // A margin that rounds to exactly 1 may be a little less, and C multiplies that: hence the doubt.
+  const double widest_gap = (is_closed ? 0 : std::abs(gap)) + margins.doubt;
+  const bool gap_holds = vanishes || (is_closed && terms == 0) || widest_gap <= tolerance * size;
   const bool residual_holds = vanishes || margins.residual + noise <= tolerance * unit;
   candidate.noise = noise;
   candidate.proven = is_finite(gap) && is_finite(noise) && certificate.feasible && residual_holds &&

@@ -53,10 +53,18 @@ inline double best_bias(const DualProblem& problem, const Eigen::VectorXd& score
 }
 
 /// With no multiplier at its bound, the loss is C times the rounding in the margins: at a huge C
-/// that alone keeps the gap open. Stretching f until the smallest margin clears 1 removes it.
+/// that alone keeps the gap open. Stretching f until the smallest margin clears 1 removes it. For
+/// one-class, where a tiny nu does the same, raising the bias past the rounding is enough.
 inline void clear_the_margin(const DualProblem& problem, double tolerance, int threads,
                              Candidate& candidate) {
-  if (problem.formulation != Formulation::classification) return;
+  if (problem.formulation == Formulation::regression) return;
+  if (problem.formulation == Formulation::one_class) {
+    Candidate raised = candidate;
+    raised.bias += 4 * candidate.noise;
+    assess(problem, tolerance, raised);
+    if (raised.proven) candidate = std::move(raised);
+    return;
+  }
   double smallest = 1;
   for (Index i = 0; i < problem.variables(); ++i) {
     smallest = std::min(smallest, problem.side(i) * (candidate.scores[i] + candidate.bias));

@@ -6,6 +6,7 @@
 #include <memory>
 #include <utility>
 
+#include "plumbline/compute/level1.hpp"
 #include "plumbline/svm/dual_problem.hpp"
 #include "plumbline/svm/kernel_sums.hpp"
 #include "plumbline/svm/solver.hpp"
@@ -59,14 +60,19 @@ class KernelCache {
     Eigen::VectorXd result =
         kernel_sums(problem.kernel, problem.features, pick(problem.points, columns), uncached,
                     selected.points, control.threads, control.deadline);
-    constexpr Index run = 1024;
+    constexpr Index run = 512;
     const int threads = threads_for(8 * to_double(hits.size() * rows.size()), control.threads);
     parallel_for(ceil_div(rows.size(), run), threads, [&](Index task, int /*worker*/) {
       const Index end = std::min(rows.size(), (task + 1) * run);
       for (const Index j : hits) {
         const double* const column = columns_[slot_of_[columns[j]]].data();
         const double weight = weights[j];
-        for (Index i = task * run; i < end; ++i) result[i] += weight * column[rows[i]];
+        if (rows.size() == problem.points.size()) {
+          add_multiple(default_isa(), weight, column + task * run, &result[task * run],
+                       end - task * run);
+        } else {
+          for (Index i = task * run; i < end; ++i) result[i] += weight * column[rows[i]];
+        }
       }
     });
     return result;
@@ -85,14 +91,18 @@ class KernelCache {
       });
     }
     const Strided<double> K = sub.whole_matrix();
+    Indices stored;
     Indices missing;
-    for (Index i = 0; i < members.size(); ++i) {
-      if (const Index slot = slot_of_[members[i]]; slot >= 0) {
-        for (Index j = 0; j < members.size(); ++j) K(i, j) = columns_[slot][members[j]];
-      } else {
-        missing.push_back(i);
+    for (Index i = 0; i < members.size(); ++i)
+      (slot_of_[members[i]] < 0 ? missing : stored).push_back(i);
+    const auto gather = [&](Index first, Index count) {
+      for (Index k = first; k < first + count; ++k) {
+        const double* const column = columns_[slot_of_[members[stored[k]]]].data();
+        double* const row = &K(stored[k], 0);
+        for (Index j = 0; j < members.size(); ++j) row[j] = column[members[j]];
       }
-    }
+    };
+    for_each_run(stored.size(), 16 * to_double(members.size()), control.threads, {}, gather);
     const List<Point> points = pick(problem.points, members);
     write_kernel_rows(problem.kernel, problem.features, points, pick(points, missing),
                       control.threads, control.deadline,

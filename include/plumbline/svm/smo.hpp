@@ -33,11 +33,11 @@ class Smo {
 
   Solution solve(Start start) {
     begin(std::move(start));
-    for (int refusals = 0;; ++refusals) {
+    for (;; ++refusals_) {
       const std::optional<Status> end = descend();
       Candidate candidate = judge(problem_, beta_, control_.tolerance, control_.threads);
       const double allowed = control_.tolerance * problem_.unit(candidate.bias);
-      if (end || candidate.proven || candidate.noise > allowed || refusals == 3) {
+      if (end || candidate.proven || candidate.noise > allowed || refusals_ == 3) {
         Solution solution(std::move(candidate), end.value_or(Status::precision_limit), Solver::smo,
                           inner_.steps());
         solution.direct_steps = inner_.direct_steps();
@@ -128,7 +128,8 @@ class Smo {
     const double goal = tolerance_ * problem_.unit(state.bias());
     const double allowed = tolerance_ * std::abs(dual_);
     if (overshoot_ > 0 || state.largest() > goal || state.has_saturated() || !problem_.is_convex ||
-        problem_.formulation == Formulation::one_class || state.gap() <= 1000 * allowed) {
+        problem_.formulation == Formulation::one_class ||
+        (refusals_ == 0 && state.gap() <= 1000 * allowed)) {
       return false;
     }
     overshoot_ = std::min(goal, allowed / beta_.lpNorm<1>()) / 4;
@@ -230,6 +231,7 @@ class Smo {
   double dual_ = 0;
   double reach_ = 0;  ///< A bound on the sum of the absolute terms of a score.
   double tolerance_ = 0.98 * control_.tolerance;  ///< The rest is room for rounding.
+  int refusals_ = 0;  ///< Solutions that looked done, and failed the certificate.
   double overshoot_ = 0;
   double next_look_ = 1e-3;
   Indices members_;  ///< The variables of the working set...
