@@ -20,7 +20,7 @@ TEST_CASE("kernel values match their definition on every instruction set and lay
   const pl::Kernel kernel = any_built_in_kernel();
   // Narrow and wide dense points, sparse ones in a panel, and ones sparse enough to be inverted.
   const auto [features, filled] =
-      GENERATE(table<Eigen::Index, int>({{3, 30}, {29, 99}, {40, 5}, {200, 2}}));
+      GENERATE(table<Eigen::Index, int>({{3, 30}, {29, 99}, {70, 99}, {40, 5}, {200, 2}}));
   const double offset = GENERATE(0.0, 1e6);
   if (offset > 0 && kernel.type() != pl::Kernel::Type::rbf) return;
   CAPTURE(kernel, features, offset);
@@ -32,16 +32,20 @@ TEST_CASE("kernel values match their definition on every instruction set and lay
 
   for (const Isa isa : supported_isas()) {
     CAPTURE(to_string(isa));
-    Eigen::MatrixXd K = Eigen::MatrixXd::Constant(37, 101, 1e9);
-    const PackedPoints packed(kernel, features, points.all(), isa);
-    packed.for_each_tile(points.all().data(), 37, [&](const KernelTile& tile) {
-      for (Eigen::Index i = 0; i < tile.values.rows; ++i) {
-        for (Eigen::Index j = 0; j < tile.values.cols; ++j) {
-          K(tile.first_row + i, tile.first_column + j) = tile.values(i, j);
-        }
-      }
-    });
-    CHECK(support::max_abs_error(K, expected) <= 1e-14 * expected.cwiseAbs().maxCoeff());
+    for (const Precision precision : {Precision::exact, Precision::rough}) {
+      const PackedPoints packed(kernel, features, points.all(), precision, isa);
+      const double allowed =
+          (precision == Precision::exact ? 1e-14 : 2e-6) * expected.cwiseAbs().maxCoeff();
+      plain::RowMajor K = plain::RowMajor::Constant(37, 2 * packing_granule, 1e9);
+      packed.write_block(points.all().data(), 0, strided(K).block(0, 0, 37, 101));
+      CHECK(support::max_abs_error(K.leftCols(101), expected) <= allowed);
+
+      Eigen::VectorXd weights = Eigen::VectorXd::Zero(K.cols());
+      weights.head(101) = support::Random(6).vector(101) / 101;
+      Eigen::VectorXd sums = Eigen::VectorXd::Zero(37);
+      packed.add_sums(points.all().data(), 37, weights.data(), sums.data());
+      CHECK(support::max_abs_error(sums, expected * weights.head(101)) <= allowed);
+    }
   }
 }
 

@@ -61,6 +61,22 @@ TEST_CASE("each pair of many classes is the two-class fit, on support vectors st
   CHECK(model.parts().support_vectors.rows() == (used.array() > 0).count());
 }
 
+TEST_CASE("thousands of shared support vectors each enter their own pairs") {
+  const auto [X, y] = plain::ring(3500, 3);
+  const pl::Kernel kernel = pl::Kernel::rbf(0.5);
+  const pl::SvcModel model = pl::fit_svc(X, y, {.C = 1e-4, .kernel = kernel}).model;
+  REQUIRE(model.support_indices().size() > 3200);
+  const Eigen::MatrixXd queries = X.topRows(9);
+  const Eigen::MatrixXd K =
+      plain::kernel_matrix(kernel, queries, Eigen::MatrixXd(model.parts().support_vectors));
+  const Eigen::MatrixXd f = model.decision_function(queries);
+  for (Eigen::Index pair = 0; pair < 3; ++pair) {
+    const Eigen::VectorXd sums = K * model.dual_coefficients(pair);
+    CHECK(support::max_abs_error(f.col(pair).array() - model.bias(pair), sums.array()) < 1e-13);
+  }
+  CHECK(model.decision_function(queries.topRows(1)) == f.topRows(1));
+}
+
 TEST_CASE("class weights multiply the weights of their rows") {
   auto [X, y] = plain::ring(120, 3);
   y.head(30).setZero();  // 60, 30 and 30 rows.

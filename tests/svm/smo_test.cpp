@@ -36,6 +36,21 @@ TEST_CASE("smo is right on problems of many working sets") {
   plain::check_svr(wave.X, wave.y, {.C = 10, .kernel = pl::Kernel::rbf(), .tolerance = 1e-9});
 }
 
+TEST_CASE("steering in float ends in a proof in double, at any scale") {
+  const plain::Sample wave = plain::wave(700);
+  const double scale = GENERATE(1e-60, 1.0, 1e60);
+  plain::check_svr(wave.X, scale * wave.y,
+                   {.C = scale, .epsilon = scale / 10, .kernel = pl::Kernel::rbf()});
+  plain::check_svc(scale * wave.X, wave.y.array().sign(), {.C = 100, .kernel = pl::Kernel::rbf()});
+}
+
+TEST_CASE("stored columns of sparse data serve a loose tolerance and a tight one", "[large]") {
+  const Eigen::MatrixXd X = support::Random(3).sparse(650, 280, 27);
+  const Eigen::VectorXd y = (X.leftCols(9).rowwise().sum().array() + 1e-9).sign();
+  const double tolerance = GENERATE(1e-3, 1e-9);
+  plain::check_svc(X, y, {.C = 10, .kernel = pl::Kernel::rbf(), .tolerance = tolerance});
+}
+
 TEST_CASE("smo reaches the reference objectives on real data", "[large]") {
   struct Problem {
     const char* file;
@@ -93,7 +108,7 @@ TEST_CASE("the cache saves kernel values, and its size does not change the answe
 
 TEST_CASE("smo's memory is linear in the rows, plus cache_bytes") {
   if (!support::AllocationCounter::available) SKIP("allocations cannot be counted here");
-  const auto [X, y] = plain::clouds(3000, 50, 4);
+  const auto [X, y] = plain::clouds(3000, 70, 4);
   const std::size_t cache_bytes = 8'000'000;
   const support::AllocationCounter counter;
   const auto fit = pl::fit_svc(X, y, {.kernel = pl::Kernel::rbf(), .cache_bytes = cache_bytes});

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "plumbline/compute/lanes.hpp"
+#include "plumbline/compute/exponential.hpp"
 #include "plumbline/compute/panel.hpp"
 #include "plumbline/compute/vector_operations.hpp"
 #include "plumbline/core/view.hpp"
@@ -10,43 +10,17 @@
 
 namespace plumbline::detail {
 
-inline constexpr double log2_of_e = 1.4426950408889634;
-
-/// Replaces each of three registers x by finish(power, excess), where power (1 + excess) is 2 to
-/// the exponent(x, its offset). Three at a time, their chains of multiply-adds interleave.
-///
-/// The exponent is split into the nearest integer, which gives `power`, and a remainder r. Below
-/// -1022.5, and for NaN, the power is exactly 0. It must be below 1023.
+/// Replaces each of three registers x by `finish` of 2 to the exponent(x, its offset).
 template <class Set, class Exponent, class Finish>
 PLUMBLINE_INLINE void exponentiate(Set /*set*/, double* x, const Exponent& exponent,
                                    const Finish& finish) {
   using V = Doubles<Set>;
-  // Chebyshev's approximation of (2^r - 1) / r on [-1/2, 1/2], within 1.3e-17.
-  static constexpr Array<double, 11> series = {
-      4.4549605981865186e-10, 7.072585949269223e-09, 1.0178062445845774e-07, 1.321544258792169e-06,
-      1.525273382983612e-05,  1.540353044173605e-04, 1.3333558146416936e-03, 9.618129107606888e-03,
-      5.55041086648216e-02,   0.24022650695910097,   0.6931471805599453};
-  const V shift = V::all(0x1.8p52 + 1023);  // Leaves the rounded exponent, biased, in the low bits.
-  Array<V, 3> shifted;
-  Array<V, 3> r;
-  Array<V, 3> sum;
+  Array<V, 3> values;
   PLUMBLINE_UNROLL
-  for (int v = 0; v < 3; ++v) {
-    const V t = pinned(at_least(exponent(V::load(x + v * V::lanes), v * V::lanes), V::all(-1023)));
-    shifted[v].v = pinned(t + shift).v;
-    r[v].v = (t - pinned(shifted[v] - shift)).v;
-    sum[v].v = V::all(series[0]).v;
-  }
+  for (int v = 0; v < 3; ++v) values[v].v = exponent(V::load(x + v * V::lanes), v * V::lanes).v;
+  exponentiate(values, finish);
   PLUMBLINE_UNROLL
-  for (int term = 1; term < 11; ++term) {
-    PLUMBLINE_UNROLL
-    for (int v = 0; v < 3; ++v) sum[v].v = multiply_add(sum[v], r[v], V::all(series[term])).v;
-  }
-  PLUMBLINE_UNROLL
-  for (int v = 0; v < 3; ++v) {
-    const V power = with_bits(shifted[v], [](auto& bits) PLUMBLINE_INLINED { bits <<= 52U; });
-    finish(power, sum[v] * r[v]).store(x + v * V::lanes);
-  }
+  for (int v = 0; v < 3; ++v) values[v].store(x + v * V::lanes);
 }
 
 /// f(i, j, address of entry (i, j)) for each group of three registers.

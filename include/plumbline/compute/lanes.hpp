@@ -2,11 +2,12 @@
 
 #include <cstdint>
 #include <cstring>
+#include <type_traits>
 #include <utility>
 
 #include "plumbline/compute/vec.hpp"
 
-// Comparisons and bit arithmetic on the lanes of a register of doubles.
+// Comparisons and bit arithmetic on the lanes of a register.
 
 namespace plumbline::detail {
 namespace intrinsic {
@@ -30,6 +31,12 @@ PLUMBLINE_AVX2 inline void take_if_less(Avx2 /*set*/, const F64x4& a, const F64x
 }
 PLUMBLINE_AVX2 inline void raise_to(Avx2 /*set*/, const F64x4& a, F64x4& to) {
   to = _mm256_max_pd(a, to);
+}
+PLUMBLINE_AVX2 inline void raise_to(Avx2 /*set*/, const F32x8& a, F32x8& to) {
+  to = _mm256_max_ps(a, to);
+}
+PLUMBLINE_AVX512 inline void raise_to(Avx512 /*set*/, const F32x16& a, F32x16& to) {
+  to = _mm512_maskz_max_ps(0xffff, a, to);
 }
 PLUMBLINE_AVX512 inline void take_if_less(Avx512 /*set*/, const F64x8& a, const F64x8& b,
                                           const F64x8& chosen, F64x8& to) {
@@ -56,9 +63,9 @@ PLUMBLINE_INLINE Doubles<Set> where_less(const Doubles<Set>& a, const Doubles<Se
 }
 
 /// The larger of the two, and `floor` where `a` is NaN.
-template <class Set>
-PLUMBLINE_INLINE Doubles<Set> at_least(const Doubles<Set>& a, const Doubles<Set>& floor) {
-  Doubles<Set> result{floor.v};
+template <class T, class Set>
+PLUMBLINE_INLINE Vec<T, Set> at_least(const Vec<T, Set>& a, const Vec<T, Set>& floor) {
+  Vec<T, Set> result{floor.v};
   intrinsic::raise_to(Set{}, a.v, result.v);
   return result;
 }
@@ -79,13 +86,14 @@ PLUMBLINE_INLINE double largest_lane(const Doubles<Set>& a) {
   }
 }
 
-/// change(bits) alters the lanes of `a` as 64-bit unsigned integers.
-template <class Set, class Change>
-PLUMBLINE_INLINE Doubles<Set> with_bits(const Doubles<Set>& a, const Change& change) {
-  intrinsic::Native<std::uint64_t, Doubles<Set>::lanes> bits;
+/// change(bits) alters the lanes of `a` as unsigned integers.
+template <class T, class Set, class Change>
+PLUMBLINE_INLINE Vec<T, Set> with_bits(const Vec<T, Set>& a, const Change& change) {
+  using Bits = std::conditional_t<std::is_same_v<T, float>, std::uint32_t, std::uint64_t>;
+  intrinsic::Native<Bits, Vec<T, Set>::lanes> bits;
   std::memcpy(&bits, &a.v, sizeof bits);
   change(bits);
-  Doubles<Set> result;
+  Vec<T, Set> result;
   std::memcpy(&result.v, &bits, sizeof bits);
   return result;
 }

@@ -15,6 +15,12 @@ struct Row {
   Index index(Index k) const { return is_dense() ? k : indices[k]; }
 };
 
+/// A row that knows its length.
+struct Point : Row {
+  double norm = 0;    ///< |x|^2, `unseen` included.
+  double unseen = 0;  ///< The part of |x|^2 in entries that were left out.
+};
+
 /// x . dense
 inline double dot(const Row& x, const double* dense) {
   double sum = 0;

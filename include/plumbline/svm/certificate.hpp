@@ -29,8 +29,8 @@ struct Candidate {
 inline Eigen::VectorXd compute_scores(const DualProblem& problem, const Candidate& candidate,
                                       int threads) {
   if (is_linear(problem.kernel)) return linear_sums(problem.points, candidate.w, threads);
-  return kernel_sums(problem.kernel, problem.features, problem.points,
-                     problem.coefficients(candidate.beta), problem.points, threads);
+  return kernel_product(problem.kernel, problem.features, problem.points,
+                        problem.coefficients(candidate.beta), threads);
 }
 
 /// Half an ulp of the absolute terms of w . x + bias, for x as the caller gave it.

@@ -2,7 +2,9 @@
 
 #include <Eigen/Core>
 #include <algorithm>
+#include <array>
 #include <cstddef>
+#include <cstdint>
 #include <utility>
 #include <vector>
 
@@ -77,11 +79,8 @@ class DecisionFunctions {
   }
 
  private:
-  struct Term {
-    int support_vector;
-    int function;
-    double coefficient;
-  };
+  /// Several functions share the kernel values of this many support vectors at a time.
+  static constexpr Index block_size = 4 * PackedPoints::block_granule;
 
   /// Whether f is a weighted sum of the input's entries, with no kernel values to compute.
   bool is_flat() const { return is_linear(parts_.kernel) || is_precomputed(parts_.kernel); }
@@ -120,16 +119,22 @@ class DecisionFunctions {
     support_ = Points(vectors, all_indices(vectors.rows()), PointReader(features(), {}),
                       storage_for(parts_.kernel));
     packed_ = PackedPoints(parts_.kernel, features(), support_.all());
-    if (size() == 1) coefficients_ = Eigen::VectorXd::Zero(dual.rows());
-    for (Index i = 0; i < dual.rows(); ++i) {
-      dual.for_each_in_row(i, [&](Index p, double beta) {
-        if (size() == 1) {
-          coefficients_[i] = beta;
-        } else {
-          terms_.push_back({static_cast<int>(i), static_cast<int>(p), beta});
+    if (size() == 1) {
+      coefficients_.resize(round_up(packed_.size(), packing_granule));
+      for (Index i = 0; i < packed_.size(); ++i) {
+        dual.for_each_in_row(i, [&](Index /*p*/, double beta) { coefficients_[i] = beta; });
+      }
+      return;
+    }
+    for (Index first = 0; first < packed_.size(); first += block_size) {
+      for (Index p = 0; p < size(); ++p) {
+        for (Eigen::SparseMatrix<double>::InnerIterator it(parts_.dual_coefficients, p); it; ++it) {
+          if (it.row() < first || it.row() >= first + block_size) continue;
+          coefficients_.push_back(it.value());
+          places_.push_back(static_cast<std::uint16_t>(it.row() - first));
         }
-      });
-      first_term_.push_back(terms_.size());
+        first_term_.push_back(places_.size());
+      }
     }
   }
 
@@ -166,7 +171,7 @@ class DecisionFunctions {
     if (size() == 1) {
       packed_.add_sums(points, count, coefficients_.data(), values);
     } else {
-      packed_.for_each_tile(points, count, [&](const KernelTile& tile) { scatter(tile, values); });
+      add_shared_sums(points, count, values);
     }
     for (Index k = 0; k < count; ++k) {
       if (!is_finite(points[k].norm) && !has_finite_entries(points[k])) return false;
@@ -181,16 +186,32 @@ class DecisionFunctions {
   }
 
   /// A kernel value is computed once, and enters every function that uses its support vector.
-  void scatter(const KernelTile& tile, double* values) const {
-    const Term* const begin = terms_.data() + first_term_[tile.first_column];
-    const Term* const end = terms_.data() + first_term_[tile.first_column + tile.values.cols];
-    for (Index k = 0; k < tile.values.rows; ++k) {
-      double* const sums = values + (tile.first_row + k) * size();
-      const double* const row = &tile.values(k, 0);
-      for (const Term* term = begin; term != end; ++term) {
-        sums[term->function] += term->coefficient * row[term->support_vector - tile.first_column];
+  void add_shared_sums(const Point* points, Index count, double* values) const {
+    alignas(cache_line) std::array<double, block_size> one_row;  // NOLINT(*-member-init)
+    Buffer<double> many_rows;
+    double* const K = count == 1 ? one_row.data() : many_rows.reserve(count * block_size);
+    for (Index first = 0; first < packed_.size(); first += block_size) {
+      const Index width = std::min(block_size, packed_.size() - first);
+      packed_.write_block(points, first, {K, count, width, block_size, 1});
+      const Index* const starts = &first_term_[first / block_size * size()];
+      for (Index k = 0; k < count; ++k) {
+        for (Index p = 0; p < size(); ++p) {
+          values[k * size() + p] += sum_of_terms(starts[p], starts[p + 1], K + k * block_size);
+        }
       }
     }
+  }
+
+  /// Four sums, so that the additions do not wait for each other.
+  double sum_of_terms(Index t, Index end, const double* K) const {
+    const auto term = [&](Index k) { return coefficients_[k] * K[places_[k]]; };
+    Array<double, 4> sums = {};
+    for (; t + 4 <= end; t += 4) {
+      PLUMBLINE_UNROLL
+      for (int k = 0; k < 4; ++k) sums[k] += term(t + k);
+    }
+    for (; t < end; ++t) sums[0] += term(t);
+    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
   }
 
   bool add_biases(double* values) const {
@@ -203,8 +224,10 @@ class DecisionFunctions {
   std::vector<Eigen::VectorXd> column_weights_;  ///< For a precomputed kernel.
   Points support_;
   PackedPoints packed_;
-  Eigen::VectorXd coefficients_;  ///< For one function; several use the terms below.
-  List<Term> terms_;
+  /// One function has a coefficient for each support vector. Several list their terms block by
+  /// block, each with the place of its support vector in the block.
+  List<double> coefficients_;
+  List<std::uint16_t> places_;
   Indices first_term_ = Indices(1, 0);
 };
 

@@ -30,7 +30,7 @@ struct Selection {
 class KernelCache {
  public:
   KernelCache(const DualProblem& problem, std::size_t bytes)
-      : is_costly_(kernel_cost(problem.kernel, problem.points) >= 64),
+      : is_costly_(kernel_cost(problem.kernel, problem.points) >= 80),
         spare_bytes_(static_cast<double>(bytes)),
         slot_of_(problem.points.size(), -1) {
     const Index points = problem.points.size();
@@ -39,6 +39,20 @@ class KernelCache {
     capacity_ = static_cast<Index>(std::min(0.75 * spare_bytes_ / column_bytes, to_double(points)));
     spare_bytes_ -= column_bytes * to_double(capacity_);
   }
+
+  Precision precision() const { return precision_; }
+
+  /// Exact columns that are stored already are worth more than rough ones to come.
+  void prefer(Precision precision) {
+    if (precision == precision_ || (precision == Precision::rough && !owner_.empty())) return;
+    precision_ = precision;
+    std::fill(slot_of_.begin(), slot_of_.end(), -1);
+    owner_.clear();
+    columns_.clear();
+    memory_.clear();
+  }
+
+  bool stores_columns() const { return capacity_ > 0; }
 
   /// What the columns leave for the matrix of a working set.
   double spare_bytes() const { return spare_bytes_; }
@@ -59,13 +73,13 @@ class KernelCache {
     }
     Eigen::VectorXd result =
         kernel_sums(problem.kernel, problem.features, pick(problem.points, columns), uncached,
-                    selected.points, control.threads, control.deadline);
+                    selected.points, control.threads, control.deadline, precision_);
     constexpr Index run = 512;
     const int threads = threads_for(8 * to_double(hits.size() * rows.size()), control.threads);
     parallel_for(ceil_div(rows.size(), run), threads, [&](Index task, int /*worker*/) {
       const Index end = std::min(rows.size(), (task + 1) * run);
       for (const Index j : hits) {
-        const double* const column = columns_[slot_of_[columns[j]]].data();
+        const double* const column = columns_[slot_of_[columns[j]]];
         const double weight = weights[j];
         if (rows.size() == problem.points.size()) {
           add_multiple(default_isa(), weight, column + task * run, &result[task * run],
@@ -78,35 +92,32 @@ class KernelCache {
     return result;
   }
 
-  /// Gives `sub` the kernel matrix of these points. In a set that was not chosen for its violations
-  /// most rows are never used: `lazily` they wait for that, unless they are costly enough to share
-  /// out.
+  /// Gives `sub` the kernel matrix of these points. A row waits until it is used, unless it is
+  /// costly enough to share out among the threads.
   void supply(const DualProblem& problem, const SolverControl& control, const Indices& members,
-              bool lazily, Subproblem& sub) const {
-    if (lazily && !is_costly_) {
-      List<Point> points = pick(problem.points, members);
-      const auto packed = std::make_shared<PackedPoints>(problem.kernel, problem.features, points);
+              Subproblem& sub) const {
+    List<Point> points = pick(problem.points, members);
+    if (!is_costly_) {
+      const auto packed =
+          std::make_shared<PackedPoints>(problem.kernel, problem.features, points, precision_);
       return sub.compute_rows_by([packed, points = std::move(points)](Index i, double* row) {
         packed->write_row(points[i], row);
       });
     }
-    const Strided<double> K = sub.whole_matrix();
-    Indices stored;
-    Indices missing;
-    for (Index i = 0; i < members.size(); ++i)
-      (slot_of_[members[i]] < 0 ? missing : stored).push_back(i);
-    const auto gather = [&](Index first, Index count) {
-      for (Index k = first; k < first + count; ++k) {
-        const double* const column = columns_[slot_of_[members[stored[k]]]].data();
-        double* const row = &K(stored[k], 0);
-        for (Index j = 0; j < members.size(); ++j) row[j] = column[members[j]];
-      }
-    };
-    for_each_run(stored.size(), 16 * to_double(members.size()), control.threads, {}, gather);
-    const List<Point> points = pick(problem.points, members);
-    write_kernel_rows(problem.kernel, problem.features, points, pick(points, missing),
-                      control.threads, control.deadline,
-                      [&](Index k) { return &K(missing[k], 0); });
+    List<Point> missing;
+    List<double*> rows;
+    for (Index i = 0; i < members.size(); ++i) {
+      if (slot_of_[members[i]] >= 0) continue;
+      missing.push_back(points[i]);
+      rows.push_back(sub.allot(i));
+    }
+    write_kernel_rows(
+        problem.kernel, problem.features, points, missing, control.threads, control.deadline,
+        [&](Index k) { return rows[k]; }, precision_);
+    sub.compute_rows_by([this, members](Index i, double* row) {
+      const double* const column = columns_[slot_of_[members[i]]];
+      for (Index j = 0; j < members.size(); ++j) row[j] = column[members[j]];
+    });
   }
 
  private:
@@ -119,9 +130,8 @@ class KernelCache {
     Index victim = 0;
     for (const Index point : columns) {
       if (slot_of_[point] >= 0) continue;
-      if (columns_.size() < capacity_) {
-        slots.push_back(columns_.size());
-        columns_.emplace_back(problem.points.size());
+      if (owner_.size() < capacity_) {
+        slots.push_back(owner_.size());
         owner_.push_back(point);
         victim = std::max(victim, capacity_);
       } else {
@@ -137,6 +147,9 @@ class KernelCache {
       added.push_back(point);
     }
     if (added.empty()) return;
+    const Index height = problem.points.size();
+    double* fresh = memory_.emplace_back().reserve((owner_.size() - columns_.size()) * height);
+    for (; columns_.size() < owner_.size(); fresh += height) columns_.push_back(fresh);
     fill(problem, control, added, slots);
     if (control.deadline.has_passed()) return;
     for (Index k = 0; k < added.size(); ++k) slot_of_[added[k]] = slots[k];
@@ -144,15 +157,17 @@ class KernelCache {
 
   void fill(const DualProblem& problem, const SolverControl& control, const Indices& added,
             const Indices& slots) {
-    const PackedPoints packed(problem.kernel, problem.features, pick(problem.points, added));
+    const PackedPoints packed(problem.kernel, problem.features, pick(problem.points, added),
+                              precision_);
     const double operations = to_double(added.size()) * kernel_cost(problem.kernel, problem.points);
     const auto fill_rows = [&](Index first, Index count) {
-      packed.for_each_tile(problem.points.data() + first, count, [&](const KernelTile& tile) {
-        for (Index j = 0; j < tile.values.cols; ++j) {
-          double* const to = &columns_[slots[tile.first_column + j]][first + tile.first_row];
-          for (Index i = 0; i < tile.values.rows; ++i) to[i] = tile.values(i, j);
+      const auto store = [&](Index first_column, const Strided<double>& block) {
+        for (Index j = 0; j < block.cols; ++j) {
+          double* const to = columns_[slots[first_column + j]] + first;
+          for (Index i = 0; i < count; ++i) to[i] = block(i, j);
         }
-      });
+      };
+      for_each_block(packed, problem.points.data() + first, count, store);
     };
     for_each_run(problem.points.size(), operations, control.threads, control.deadline, fill_rows);
   }
@@ -160,7 +175,9 @@ class KernelCache {
   bool is_costly_;
   double spare_bytes_;
   Index capacity_ = 0;
-  List<Eigen::VectorXd> columns_;
+  Precision precision_ = Precision::exact;
+  List<Buffer<double>> memory_;  ///< Columns that came together share one, for its huge pages.
+  List<double*> columns_;
   Indices owner_;    ///< The point whose column each slot holds.
   Indices slot_of_;  ///< For each point, or -1.
 };

@@ -23,6 +23,13 @@ class LazyScores {
     activate_all();
   }
 
+  /// Makes every point active, with scores from scratch.
+  void recompute(const Eigen::VectorXd& beta) {
+    const Eigen::VectorXd zeros = Eigen::VectorXd::Zero(problem_.points.size());
+    reset(zeros, zeros);
+    follow(beta, active());
+  }
+
   const Eigen::VectorXd& values() const { return scores_; }
   const Indices& active() const { return active_.indices; }
   bool is_complete() const { return groups_.empty(); }

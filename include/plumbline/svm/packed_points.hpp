@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "plumbline/compute/elementwise.hpp"
+#include "plumbline/compute/gaussian_panel.hpp"
 #include "plumbline/compute/inverted_index.hpp"
 #include "plumbline/compute/row_products.hpp"
 #include "plumbline/core/function_ref.hpp"
@@ -30,48 +31,108 @@ inline double kernel_error(const Kernel& kernel, const List<Point>& points) {
   return 1 + kernel.degree() + std::min(cancellation(kernel, points), most_cancellation);
 }
 
-/// values(i, j) = K(row first_row + i, packed point first_column + j), with rows contiguous.
-struct KernelTile {
-  Index first_row;
-  Index first_column;
-  Strided<double> values;
-};
+/// Rough kernel values are computed in `float`, where that is faster. They may steer a solver, and
+/// never enter a model or a certificate.
+enum class Precision { exact, rough };
 
-/// Points laid out so that their kernel values with other points come quickly: a tile of inner
-/// products that stays in the first-level cache, then the kernel's function of the whole tile.
-/// A value does not depend on which other rows are computed with it.
+/// How points are packed, from the most general way to the most special.
+enum class Layout { pairwise, inverted, panel, gaussian };
+
+inline Layout layout_for(const Kernel& kernel, Index features, const List<Point>& points) {
+  if (kernel.type() == KernelType::custom || points.empty()) return Layout::pairwise;
+  const bool by_differences = cancellation(kernel, points) > most_cancellation;
+  if (to_double(features) > 48 * mean_entries(points)) {
+    return by_differences ? Layout::pairwise : Layout::inverted;
+  }
+  // Long dense rows are better off in the register tile, which loads less.
+  const bool fuses = kernel.type() == KernelType::rbf && !by_differences &&
+                     (features < 64 || !points[0].is_dense());
+  return fuses ? Layout::gaussian : Layout::panel;
+}
+
+/// Arrays that run along packed points have room for a multiple of this.
+inline constexpr Index packing_granule = gaussian_granule;
+
+/// Points laid out so that their kernel values with other points come quickly. A value does not
+/// depend on which other rows are computed with it. Under 8 rows, nothing allocates.
 class PackedPoints {
  public:
+  /// The first column of a block is a multiple of this.
+  static constexpr Index block_granule = 8 * packing_granule;
+
   PackedPoints() = default;
 
   /// The memory behind `points` must outlive this.
-  PackedPoints(Kernel kernel, Index features, List<Point> points, Isa isa = default_isa())
+  PackedPoints(Kernel kernel, Index features, List<Point> points,
+               Precision precision = Precision::exact, Isa isa = default_isa())
       : kernel_(std::move(kernel)),
         points_(std::move(points)),
         isa_(isa),
-        by_differences_(cancellation(kernel_, points_) > most_cancellation) {
-    if (kernel_.type() == KernelType::custom) return;
+        by_differences_(cancellation(kernel_, points_) > most_cancellation),
+        layout_(layout_for(kernel_, features, points_)),
+        precision_(precision) {
+    if (layout_ == Layout::gaussian) {
+      if (precision == Precision::rough) {
+        rough_ = {isa, points_.data(), size(), features, rate()};
+      } else {
+        exact_ = {isa, points_.data(), size(), features, rate()};
+      }
+      return;
+    }
     column_terms_ = Eigen::VectorXd::Zero(round_up(size(), panel_granule));
     for (Index j = 0; j < size() && !by_differences_; ++j) {
       column_terms_[j] = -rate() * points_[j].norm;
     }
-    if (to_double(features) <= 48 * mean_entries(points_)) {
-      layout_ = Layout::panel;
+    if (layout_ == Layout::panel) {
       panel_ = pack_rows(isa_, points_.data(), size(), features, panel_granule, memory_);
-    } else if (!by_differences_) {
-      layout_ = Layout::inverted;
-      for (Index j = 0; j < size(); j += tile_width()) {
-        indexes_.emplace_back(points_.data() + j, std::min(tile_width(), size() - j));
-      }
+    }
+    for (Index j = 0; j < size() && layout_ == Layout::inverted; j += tile_width()) {
+      indexes_.emplace_back(points_.data() + j, std::min(tile_width(), size() - j));
     }
   }
 
   Index size() const { return points_.size(); }
 
-  /// Hands over all the kernel values of `count` rows, columns ascending. Under 8 rows, it
-  /// allocates nothing.
-  void for_each_tile(const Point* rows, Index count,
-                     FunctionRef<void(const KernelTile&)> consume) const {
+  /// out(i, j) = K(row i, point first + j). Rows are contiguous and padded, and the padding gets
+  /// finite values or is left alone.
+  void write_block(const Point* rows, Index first, const Strided<double>& out) const {
+    if (layout_ == Layout::gaussian) return fuse(rows, first, nullptr, out);
+    const auto copy = [&](Index i, Index j, const Strided<double>& tile) {
+      for (Index k = 0; k < tile.rows; ++k) {
+        std::copy_n(&tile(k, 0), tile.cols, &out(i + k, j - first));
+      }
+    };
+    for_each_tile(rows, out.rows, first, first + out.cols, copy);
+  }
+
+  /// out[j] = K(row, point j), padded.
+  void write_row(const Point& row, double* out) const {
+    write_block(&row, 0, {out, 1, size(), 0, 1});
+  }
+
+  /// sums[i] += sum_j weights[j] K(row i, point j). The weights are padded with zeros.
+  void add_sums(const Point* rows, Index count, const double* weights, double* sums) const {
+    if (layout_ == Layout::gaussian) return fuse(rows, 0, weights, {sums, count, size(), 1, 0});
+    for_each_tile(rows, count, 0, size(), [&](Index i, Index j, const Strided<double>& tile) {
+      add_row_sums(isa_, tile, weights + j, sums + i);
+    });
+  }
+
+ private:
+  static constexpr Index tile_size = 3072;
+
+  Index tile_width() const { return layout_ == Layout::inverted ? block_granule : packing_granule; }
+
+  void fuse(const Point* rows, Index first, const double* weights,
+            const Strided<double>& out) const {
+    if (precision_ == Precision::rough) return rough_.evaluate(rows, first, weights, out);
+    exact_.evaluate(rows, first, weights, out);
+  }
+
+  /// consume(first row, first column, values) for tiles that stay in the first-level cache: their
+  /// inner products come first, and then the kernel's function of the whole tile.
+  void for_each_tile(const Point* rows, Index count, Index first, Index end,
+                     FunctionRef<void(Index, Index, const Strided<double>&)> consume) const {
     const bool packs_rows = layout_ == Layout::panel && !by_differences_ && count >= 8 &&
                             rows->is_dense() && rows->size >= 16;
     PanelBuffer<double> row_memory;
@@ -81,41 +142,20 @@ class PackedPoints {
     const Index width = tile_width();
     const Index height = tile_size / width;
 
-    for (Index j = 0; j < size(); j += width) {
+    for (Index j = first; j < end; j += width) {
       for (Index i = 0; i < count; i += height) {
         const Strided<double> values{buffer.data(), std::min(height, count - i),
-                                     std::min(width, size() - j), width, 1};
+                                     std::min(width, end - j), width, 1};
         if (packs_rows) {
           packed_products(isa_, packed_rows.middle_items(i, values.rows), items(j, values), values);
         } else {
           write_products(rows + i, j, values);
         }
         apply_kernel(rows + i, j, values);
-        consume({i, j, values});
+        consume(i, j, values);
       }
     }
   }
-
-  /// sums[i] += sum_j weights[j] K(row i, point j)
-  void add_sums(const Point* rows, Index count, const double* weights, double* sums) const {
-    for_each_tile(rows, count, [&](const KernelTile& tile) {
-      add_row_sums(isa_, tile.values, weights + tile.first_column, sums + tile.first_row);
-    });
-  }
-
-  /// out[j] = K(row, point j)
-  void write_row(const Point& row, double* out) const {
-    for_each_tile(&row, 1, [out](const KernelTile& tile) {
-      std::copy_n(tile.values.data, tile.values.cols, out + tile.first_column);
-    });
-  }
-
- private:
-  enum class Layout { pairwise, panel, inverted };
-
-  static constexpr Index tile_size = 3072;
-
-  Index tile_width() const { return (layout_ == Layout::inverted ? 16 : 2) * panel_granule; }
 
   /// The RBF kernel is 2^(-rate |u - v|^2).
   double rate() const { return kernel_.gamma().value_or(0) * log2_of_e; }
@@ -170,6 +210,9 @@ class PackedPoints {
   Isa isa_ = Isa::portable;
   bool by_differences_ = false;
   Layout layout_ = Layout::pairwise;
+  Precision precision_ = Precision::exact;
+  GaussianPanel<double> exact_;
+  GaussianPanel<float> rough_;
   PanelBuffer<double> memory_;
   Panel<double> panel_;
   List<InvertedIndex> indexes_;

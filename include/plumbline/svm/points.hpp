@@ -14,14 +14,9 @@
 
 namespace plumbline::detail {
 
-/// One sample as the kernel sees it: scaled, in double, and in someone else's memory.
-struct Point : Row {
-  double norm = 0;    ///< |x|^2, `unseen` included.
-  double unseen = 0;  ///< The part of |x|^2 in features that training never saw.
-};
-
-/// Turns a row of the caller's into a Point. A row arrives as `entries`: a function that calls
-/// its argument with (feature, value) in ascending order, and may leave zeros out.
+/// Turns a row of the caller's into a Point: scaled, in double, and without the features that
+/// training never saw. A row arrives as `entries`: a function that calls its argument with
+/// (feature, value) in ascending order, and may leave zeros out.
 class PointReader {
  public:
   PointReader() = default;

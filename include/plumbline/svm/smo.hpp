@@ -45,6 +45,7 @@ class Smo {
       }
       scores_.reset(problem_.coefficients(beta_), std::move(candidate.scores));
       tolerance_ /= 4;
+      set_exact();
       restore();
     }
   }
@@ -54,12 +55,11 @@ class Smo {
     const bool is_warm = start.beta.size() > 0;
     start = feasible_start(problem_, std::move(start));
     beta_ = std::move(start.beta);
+    choose_precision();
     if (start.scores.size() > 0) {
       scores_.reset(problem_.coefficients(beta_), std::move(start.scores));
     } else {
-      const Eigen::VectorXd zeros = Eigen::VectorXd::Zero(problem_.points.size());
-      scores_.reset(zeros, zeros);
-      scores_.follow(beta_, scores_.active());
+      scores_.recompute(beta_);
     }
     if (is_warm && !control_.deadline.has_passed()) {
       const double factor = stretch_along_ray(problem_, scores_.values(), beta_);
@@ -67,6 +67,36 @@ class Smo {
     }
     reach_ = lengths_.dot(beta_.cwiseAbs());
     dual_ = linear_term(problem_, beta_) - problem_.coefficients(beta_).dot(scores_.values()) / 2;
+  }
+
+  /// Rough kernel values need a problem large enough to repay them, and exponents that `float` can
+  /// hold. Stored columns would be computed twice on the way to a tight tolerance.
+  void choose_precision() {
+    const List<Point>& points = problem_.points;
+    const double gamma = problem_.kernel.gamma().value_or(0);
+    double exponent = 0;
+    for (const Point& point : points) exponent += gamma * point.norm / to_double(points.size());
+    roughness_ = 0x1p-24 * (1 + 2 * exponent);
+    const bool pays = points.size() > 600 && exponent <= 16 && gamma > 1e-20 && gamma < 1e20 &&
+                      layout_for(problem_.kernel, problem_.features, points) == Layout::gaussian &&
+                      (control_.tolerance >= 1e-5 || !cache_.stores_columns());
+    cache_.prefer(pays ? Precision::rough : Precision::exact);
+  }
+
+  bool is_rough() const { return cache_.precision() == Precision::rough; }
+
+  /// What rough values have added to a score: their errors are independent.
+  double drift() const { return roughness_ * beta_.norm(); }
+
+  void set_exact() {
+    cache_.prefer(Precision::exact);
+    members_.clear();
+  }
+
+  /// Leaves the rough values, and their errors, behind.
+  void sharpen() {
+    set_exact();
+    scores_.recompute(beta_);
   }
 
   /// Rounds until the solver's own figures say that all points are done, or until a limit.
@@ -77,8 +107,10 @@ class Smo {
       if (!is_finite(state.largest())) return Status::precision_limit;
       if (overshoot(state)) continue;
       const double goal = goal_for(state);
-      if (state.largest() > 16 * goal &&
-          state.largest() <= next_look_ * problem_.unit(state.bias())) {
+      if (is_rough() && (stalls_ >= 3 || (goal < drift() && state.largest() < 4 * drift()))) {
+        sharpen();
+      } else if (state.largest() > 16 * goal &&
+                 state.largest() <= next_look_ * problem_.unit(state.bias())) {
         // On a long way down, find the points that were wrongly set aside before the end.
         next_look_ = 1e-3 * state.largest() / problem_.unit(state.bias());
         restore();
@@ -144,18 +176,21 @@ class Smo {
   bool round(const Violations& state, double goal) {
     choose_size(state);
     const Index whole_size = std::clamp<Index>(1536, size_, most_size());
-    if (state.variables() > whole_size) {
+    const bool is_small = state.variables() <= 512;
+    if (!is_small) {
       scores_.shrink([&](Index point) { return state.is_idle(point); });
     }
     const bool is_whole = state.variables() <= whole_size;
-    load(is_whole ? state.all_variables() : state.working_set(members_, size_), is_whole);
+    load(is_whole ? state.all_variables() : state.working_set(members_, size_, rounds_++));
     if (control_.deadline.has_passed()) return false;
 
-    // A working set that leaves violators out is worth solving only roughly.
+    // A working set that leaves violators out is worth solving only in part. So is a whole one,
+    // until most of it has been set aside.
     Subproblem& sub = inner_.subproblem();
     const Eigen::VectorXd v = sub.v;
-    inner_.solve(is_whole ? goal : std::max(goal, state.largest() / 5), is_whole,
-                 problem_.is_convex, step_limit_);
+    if (!is_small) goal = std::max(goal, state.largest() / (is_whole ? 32 : 4));
+    if (is_rough()) goal = std::max(goal, drift());
+    stalls_ += inner_.solve(goal, is_whole, problem_.is_convex && !is_rough(), step_limit_) ? 0 : 1;
     for (Index k = 0; k < sub.size; ++k) {
       const Index i = members_[k];
       dual_ += (sub.beta[k] - beta_[i]) * ((v[k] + sub.v[k]) / 2 - state.bias());
@@ -192,13 +227,13 @@ class Smo {
     return static_cast<Index>(std::clamp(std::sqrt(cache_.spare_bytes() / 16), 512.0, 4096.0));
   }
 
-  void load(Indices members, bool is_whole) {
+  void load(Indices members) {
     Subproblem& sub = inner_.subproblem();
     if (members != members_) {
       points_ = members_ = std::move(members);
       for (Index& i : points_) i = problem_.point_of(i);
       sub.resize(members_.size());
-      cache_.supply(problem_, control_, points_, is_whole, sub);
+      cache_.supply(problem_, control_, points_, sub);
     }
     for (Index k = 0; k < sub.size; ++k) {
       const Index i = members_[k];
@@ -231,13 +266,16 @@ class Smo {
   double dual_ = 0;
   double reach_ = 0;  ///< A bound on the sum of the absolute terms of a score.
   double tolerance_ = 0.98 * control_.tolerance;  ///< The rest is room for rounding.
-  int refusals_ = 0;  ///< Solutions that looked done, and failed the certificate.
+  int refusals_ = 0;      ///< Solutions that looked done, and failed the certificate.
+  double roughness_ = 0;  ///< The error of a rough kernel value.
+  int stalls_ = 0;        ///< Rounds in which pair steps were not enough.
   double overshoot_ = 0;
   double next_look_ = 1e-3;
   Indices members_;  ///< The variables of the working set...
   Indices points_;   ///< ...and their points.
   Index size_ = std::min<Index>(1024, most_size());
   double best_violation_ = barred;
+  Index rounds_ = 0;
   Index since_progress_ = 0;  ///< Rounds since the violation last halved.
 };
 

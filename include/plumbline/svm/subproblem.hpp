@@ -10,6 +10,7 @@
 #include "plumbline/core/list.hpp"
 #include "plumbline/core/view.hpp"
 #include "plumbline/svm/deadline.hpp"
+#include "plumbline/svm/packed_points.hpp"
 
 namespace plumbline::detail {
 
@@ -29,19 +30,21 @@ class Subproblem {
 
   void resize(Index variables) {
     size = variables;
-    stride_ = round_up(size, scan_granule);
-    for (Eigen::VectorXd* array : {&beta, &lower, &upper, &v, &diagonal}) array->setZero(stride_);
+    stride_ = round_up(size, packing_granule);
+    for (Eigen::VectorXd* array : {&beta, &lower, &upper, &v, &diagonal}) {
+      array->setZero(round_up(size, scan_granule));
+    }
     rows_ = List<double*>(size, nullptr);
     unused_ = memory_.reserve(size * stride_);
   }
 
-  /// Either the caller fills in the whole matrix now...
-  Strided<double> whole_matrix() {
-    for (Index i = 0; i < size; ++i) allot(i);
-    return {rows_[0], size, size, stride_, 1};
+  /// Room for row i, which the caller fills in now...
+  double* allot(Index i) {
+    std::fill(unused_ + size, unused_ + stride_, 0.0);
+    return rows_[i] = std::exchange(unused_, unused_ + stride_);
   }
 
-  /// ...or each row is computed when it is first used, as most never are.
+  /// ...while the others are computed when they are first used, as many never are.
   void compute_rows_by(RowSource source) { source_ = std::move(source); }
 
   const double* row(Index i) {
@@ -63,11 +66,6 @@ class Subproblem {
   }
 
  private:
-  double* allot(Index i) {
-    std::fill(unused_ + size, unused_ + stride_, 0.0);
-    return rows_[i] = std::exchange(unused_, unused_ + stride_);
-  }
-
   Index stride_ = 0;
   Buffer<double> memory_;
   double* unused_ = nullptr;

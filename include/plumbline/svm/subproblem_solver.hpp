@@ -25,12 +25,15 @@ class SubproblemSolver {
 
   /// Brings the violation towards `goal`. With few free variables it costs next to nothing to go on
   /// to the exact solution, which is worth having if the subproblem `is_whole`.
-  void solve(double goal, bool is_whole, bool is_convex, Index step_limit) {
+  ///
+  /// The direct method needs a matrix that `is_definite`, to the last digits. Says whether the pair
+  /// steps were enough.
+  bool solve(double goal, bool is_whole, bool is_definite, Index step_limit) {
     const Index patience = std::min(8 * sub_.size + 1000, step_limit - steps_);
     const Descent pairs = take_pair_steps(engine_.isa, sub_, goal, patience, control_.deadline);
     steps_ += pairs.steps;
     earn(16 * to_double(pairs.steps) * to_double(sub_.size + 64));
-    if (!is_convex || control_.limit(steps_, step_limit)) return;
+    if (!is_definite || control_.limit(steps_, step_limit)) return pairs.reached;
 
     Index free = 0;
     for (Index i = 0; i < sub_.size; ++i) free += sub_.is_free(i) ? 1 : 0;
@@ -40,6 +43,7 @@ class SubproblemSolver {
     } else if (credit_ >= DirectSolve::setup_cost(free) + to_double(free) * 0.25 * step_cost) {
       credit_ -= run_direct(goal, credit_, step_limit);
     }
+    return pairs.reached;
   }
 
  private:

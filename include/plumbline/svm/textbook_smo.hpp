@@ -33,8 +33,8 @@ class TextbookSmo {
         packed_(problem.kernel, problem.features, problem.points),
         beta_(start.beta),
         v_(problem.gradient(start.scores)),
-        K_i_(problem.points.size()),
-        K_j_(problem.points.size()) {}
+        K_i_(round_up(problem.points.size(), packing_granule)),
+        K_j_(K_i_.size()) {}
 
   /// A step leaves its two v equal but for rounding, which must not choose the path: values within
   /// `tie` of the extreme go to the lowest index.

@@ -21,8 +21,14 @@ class Violations {
     for_each_variable([&](Index i) {
       const auto rises = static_cast<int>(can_rise(i));
       const auto falls = static_cast<int>(can_fall(i));
-      highest = std::max(highest, v(i) - (1 - rises) * barred);
-      lowest = std::min(lowest, v(i) + (1 - falls) * barred);
+      if (const double rising = v(i) - (1 - rises) * barred; rising > highest) {
+        highest = rising;
+        top_ = i;
+      }
+      if (const double falling = v(i) + (1 - falls) * barred; falling < lowest) {
+        lowest = falling;
+        bottom_ = i;
+      }
       free += rises * falls;
     });
     highest_ = highest;
@@ -74,7 +80,10 @@ class Violations {
 
   /// Up to `size` variables, newest first: the worst violators on either side, and those of the
   /// `previous` set that are still free. Without those, successive sets would undo each other.
-  Indices working_set(const Indices& previous, Index size) const {
+  ///
+  /// The very worst of many lie close together, and a few steps satisfy them all. So beside the
+  /// worst pair, only a sample competes, which changes with each `round`.
+  Indices working_set(const Indices& previous, Index size, Index round) const {
     Indices chosen;
     List<char> is_chosen(beta_.size(), 0);
     Indices kept;
@@ -83,9 +92,14 @@ class Violations {
       kept.push_back(i);
       is_chosen[i] = 1;
     }
+    for (const Index i : {top_, bottom_}) {
+      if (std::exchange(is_chosen[i], 1) == 0) chosen.push_back(i);
+    }
     const Index room = size - kept.size();
-    const Ranking rising = rank(1, is_chosen, room * 3 / 5);
-    const Ranking falling = rank(-1, is_chosen, room * 3 / 5);
+    const Index stride = std::max<Index>(active_.size() / (3 * size), 1);
+    const Sample sample{round % stride, stride};
+    const Ranking rising = rank(1, is_chosen, room * 3 / 5, sample);
+    const Ranking falling = rank(-1, is_chosen, room * 3 / 5, sample);
     for (Index k = 0; k < room; ++k) {
       for (const Ranking* ranking : {&rising, &falling}) {
         if (k >= ranking->size() || chosen.size() == room) continue;
@@ -100,25 +114,31 @@ class Violations {
  private:
   using Ranking = List<std::pair<double, Index>>;
 
+  /// Every stride-th active point.
+  struct Sample {
+    Index first;
+    Index stride;
+  };
+
   double v(Index i) const { return target_[i] - scores_[problem_.point_of(i)]; }
   bool can_rise(Index i) const { return beta_[i] < problem_.upper[i]; }
   bool can_fall(Index i) const { return beta_[i] > problem_.lower[i]; }
 
   template <class F>
-  void for_each_variable(const F& f) const {
+  void for_each_variable(const F& f, Sample sample = {0, 1}) const {
     for (Index first = 0; first < beta_.size(); first += scores_.size()) {
-      for (const Index point : active_) f(first + point);
+      for (Index k = sample.first; k < active_.size(); k += sample.stride) f(first + active_[k]);
     }
   }
 
   /// The `count` variables that most want to move in `direction`, in that order. The scan keeps
   /// those that beat a threshold, which tightens each time that twice too many have gathered.
-  Ranking rank(double direction, const List<char>& excluded, Index count) const {
+  Ranking rank(double direction, const List<char>& excluded, Index count, Sample sample) const {
     const Eigen::VectorXd& bound = direction > 0 ? problem_.upper : problem_.lower;
     Ranking ranking(2 * count + 1);
     Index size = 0;
     double threshold = barred;
-    for_each_variable([&](Index i) {
+    const auto consider = [&](Index i) {
       const double key = -direction * v(i);
       ranking[size] = {key, i};
       size += Index{key < threshold} & Index{beta_[i] != bound[i]} & Index{excluded[i] == 0};
@@ -126,7 +146,8 @@ class Violations {
       std::nth_element(ranking.begin(), ranking.begin() + count, ranking.begin() + size);
       size = count;
       threshold = ranking[count].first;
-    });
+    };
+    for_each_variable(consider, sample);
     std::sort(ranking.begin(), ranking.begin() + size);
     ranking.resize(std::min(count, size));
     return ranking;
@@ -139,6 +160,8 @@ class Violations {
   const Indices& active_;
   double highest_ = -barred;
   double lowest_ = barred;
+  Index top_ = 0;
+  Index bottom_ = 0;
   Index free_ = 0;
 };
 
