@@ -1,8 +1,9 @@
 // RBF classifiers, certificate included, against oneDAL and LIBSVM.
-// Arguments choose among the parts: onedal libsvm tolerance threads rows; and among the problems,
-// by their names. The default is all, which takes some ten minutes.
+// Arguments choose among the parts: onedal libsvm tolerance threads rows limits; and among the
+// problems, by their names. The default is all, which takes some ten minutes.
 #include <Eigen/Core>
 #include <algorithm>
+#include <chrono>
 #include <cmath>
 #include <cstdio>
 #include <map>
@@ -137,12 +138,32 @@ void more_rows() {
   }
 }
 
+/// A fit that would take minutes against its time limit, and one that cannot have its proof.
+void limits() {
+  std::printf("\nLimits\n");
+  const RbfProblem problem = generated(20000, 8);
+  const pl::Kernel kernel = pl::Kernel::rbf(problem.gamma);
+  for (const double limit : {0.1, 1.0, 3.0}) {
+    const pl::SvcOptions options{
+        .C = 1e7, .kernel = kernel, .time_limit = std::chrono::duration<double>(limit)};
+    const pl::SvmReport report = pl::fit_svc(problem.X, problem.y, options).report;
+    std::printf("  time_limit %.1f s  %s after %.2f s\n", limit, to_string(report.status),
+                report.seconds);
+  }
+  for (const double tolerance : {1e-4, 1e-9, 1e-18}) {
+    const pl::SvmReport report =
+        pl::fit_svc(problem.X, problem.y, {.kernel = kernel, .tolerance = tolerance}).report;
+    std::printf("  tolerance %.0e  %s after %.2f s\n", tolerance, to_string(report.status),
+                report.seconds);
+  }
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
   std::set<std::string> names(argv + 1, argv + argc);
   std::set<std::string> parts;
-  for (const char* part : {"onedal", "libsvm", "tolerance", "threads", "rows"}) {
+  for (const char* part : {"onedal", "libsvm", "tolerance", "threads", "rows", "limits"}) {
     if (names.erase(part) > 0) parts.insert(part);
   }
   const auto wanted = [&](const char* part) { return parts.empty() || parts.contains(part); };
@@ -154,4 +175,5 @@ int main(int argc, char** argv) {
   if (wanted("tolerance")) against_itself(problems, "Tolerance 1e-3, then 1e-9", 1e-9, 0);
   if (wanted("threads")) against_itself(problems, "All threads, then one", 1e-3, 1);
   if (wanted("rows")) more_rows();
+  if (wanted("limits")) limits();
 }
