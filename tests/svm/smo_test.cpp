@@ -154,8 +154,11 @@ TEST_CASE("an observer follows smo's rounds on the calling thread, and can stop 
     seen.push_back(progress);
     return progress.pair == 0;
   };
+  // The running dual is as accurate as the values that steer: `float` ones for the RBF kernel.
+  const auto [kernel, accuracy] = GENERATE(table<pl::Kernel, double>(
+      {{pl::Kernel::polynomial(2, {}, 1), 1e-10}, {pl::Kernel::rbf(), 1e-6}}));
   const auto report =
-      pl::fit_svc(X, y, {.kernel = pl::Kernel::rbf(), .threads = 2, .observer = observer}).report;
+      pl::fit_svc(X, y, {.kernel = kernel, .threads = 2, .observer = observer}).report;
   CHECK(on_caller);
   CHECK(report.status == pl::Status::stopped);
   REQUIRE(seen.size() >= 2);
@@ -163,7 +166,7 @@ TEST_CASE("an observer follows smo's rounds on the calling thread, and can stop 
   CHECK(first_pair.pair == 0);
   CHECK(first_pair.kkt_residual <= 1e-4);
   CHECK(report.iterations == first_pair.iterations + seen.back().iterations);
-  CHECK_THAT(report.certificate.dual, WithinRel(first_pair.dual + seen.back().dual, 1e-10));
+  CHECK_THAT(report.certificate.dual, WithinRel(first_pair.dual + seen.back().dual, accuracy));
 }
 
 TEST_CASE("a warm start saves steps, and reaches the same optimum") {

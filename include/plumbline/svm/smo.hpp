@@ -177,7 +177,8 @@ class Smo {
     choose_size(state);
     const Index whole_size = std::clamp<Index>(1536, size_, most_size());
     const bool is_small = state.variables() <= 512;
-    if (!is_small) {
+    // A warm start may look nearly done when it is not, so nothing is set aside before a step.
+    if (!is_small && inner_.steps() > 0) {
       scores_.shrink([&](Index point) { return state.is_idle(point); });
     }
     const bool is_whole = state.variables() <= whole_size;
