@@ -13,7 +13,8 @@
 #define PLUMBLINE_EXCEPTIONS 0
 #endif
 
-// Marks rare paths and bookkeeping, which are then compiled for size, and so sooner.
+// Marks rare paths and bookkeeping, which are then compiled for size, and so sooner. Call them
+// only under a condition: g++ treats whatever always reaches one as rare too.
 #if defined(__GNUC__)
 #define PLUMBLINE_COLD __attribute__((cold))
 #else

@@ -54,7 +54,7 @@ inline Factor full_factor(const Engine& engine, const Sums& sums, const Passes* 
     reveal_rank(engine, std::sqrt(2 * factor.absolute_error), false, factor);
     reveal_rank(engine, tolerance, true, factor);
   }
-  find_null_space(engine.isa, sums.frame, factor);
+  if (factor.rank < factor.L.rows()) find_null_space(engine.isa, sums.frame, factor);
   return factor;
 }
 
