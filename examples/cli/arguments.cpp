@@ -70,6 +70,8 @@ void add_file_flags(CLI::App& app, Arguments& arguments) {
 
   app.option_defaults()->group("Missing values (an empty cell, NA or NaN is an error by default)");
   add_list(app, "--missing", table.missing, "CODE", "Another mark for them, such as -200");
+  add_list(app, "--level", table.level_words, "WORD",
+           "In a text column, NA or the like is a level");
   app.add_flag("--drop-incomplete", table.drop_incomplete, "Drop rows that lack a value in use");
 
   app.option_defaults()->group("The file (seldom needed: a message says when)");
@@ -192,6 +194,15 @@ void refuse_idle_flags(const CLI::App& app, const SvmArguments& svm) {
            "--kernel polynomial and sigmoid");
 }
 
+/// An unset variable in a script would otherwise stand for the default.
+void refuse_empty_values(const CLI::App& command) {
+  for (const CLI::Option* option : command.get_options()) {
+    for (const std::string& value : option->results()) {
+      if (value.empty()) throw CLI::ValidationError(option->get_name(), "its value is empty");
+    }
+  }
+}
+
 constexpr const char* examples = R"(Examples:
   plumbline fit houses.csv --target price --inference --holdout 0.2 --output model.json
   plumbline diagnose houses.csv --ignore price
@@ -230,6 +241,7 @@ std::variant<Arguments, Exit> parse_arguments(int argc, char** argv) {
 
   try {
     app.parse(argc, argv);
+    for (const CLI::App* command : app.get_subcommands()) refuse_empty_values(*command);
     if (arguments.svm.kernel.empty()) {
       arguments.svm.kernel = arguments.svm.task == SvmTask::one_class ? "rbf" : "linear";
     }

@@ -1,9 +1,14 @@
 #include "commands.hpp"
 
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
 #include <filesystem>
 #include <iostream>
 #include <new>
 #include <stdexcept>
+#include <system_error>
 
 namespace cli {
 namespace {
@@ -11,13 +16,18 @@ namespace {
 /// Before the work, so that none is wasted.
 void check_output(const Arguments& arguments) {
   namespace fs = std::filesystem;
-  if (arguments.command == Command::predict || arguments.model_file.empty()) return;
+  if (arguments.model_file == "-") fail("--output needs a file; the report takes standard output");
   const fs::path path = fs::absolute(arguments.model_file);
   const std::string name = printable(arguments.model_file);
   std::error_code absent;
-  if (fs::equivalent(path, arguments.file, absent)) fail("--output ", name, " is the data file");
+  if (fs::equivalent(path, arguments.file == "-" ? "/dev/stdin" : arguments.file, absent)) {
+    fail("--output ", name, " is the data file");
+  }
   if (fs::is_directory(path) || !fs::is_directory(path.parent_path())) {
     fail("--output ", name, " is not a file in a folder that exists");
+  }
+  if (access((fs::exists(path) ? path : path.parent_path()).c_str(), W_OK) != 0) {
+    fail("--output ", name, " cannot be written: ", std::generic_category().message(errno));
   }
 }
 
@@ -31,7 +41,10 @@ Exit run(const Arguments& arguments) {
     return exit;
   };
   try {
-    check_output(arguments);
+    if (arguments.command != Command::predict && !arguments.model_file.empty()) {
+      check_output(arguments);
+      std::signal(SIGPIPE, SIG_IGN);  // A reader that leaves early must not cost the model.
+    }
     const auto command = arguments.command == Command::fit        ? run_fit
                          : arguments.command == Command::diagnose ? run_diagnose
                          : arguments.command == Command::svm      ? run_svm

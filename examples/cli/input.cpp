@@ -6,6 +6,10 @@
 #include <cstring>
 #include <filesystem>
 #include <iostream>
+#include <map>
+
+#include "holdout.hpp"
+#include "plumbline/diagnostics.hpp"
 
 namespace cli {
 
@@ -46,6 +50,41 @@ std::size_t Input::survey() {
   file_.seekg(0);
   start(&schema);
   return rows;
+}
+
+Data Input::read_whole() {
+  Data data = reader_->read();
+  note_dropped();
+  return data;
+}
+
+std::pair<Data, Data> Input::read_split(const HoldoutArguments& arguments) {
+  Data data = read_whole();
+  note_missing_codes(data);
+  Holdout holdout(arguments, data.rows());
+  Data held = holdout.take_from(data);
+  holdout.check_parts();
+  return {std::move(data), std::move(held)};
+}
+
+/// Nothing else would tell someone who fits a file full of -200s. It is cheap beside the parsing
+/// only while the columns are few.
+void Input::note_missing_codes(const Data& data) const {
+  const Schema& schema = reader_->schema();
+  if (schema.columns.empty() || schema.features > 100) return;
+  std::map<double, Names> columns;
+  const auto search = [&](const auto& X, const Names& names) {
+    for (const auto& code : plumbline::diagnose(X, data.weights, {}).missing_codes) {
+      if (code.value == 0) continue;
+      columns[code.value].push_back(names[static_cast<std::size_t>(code.column)]);
+    }
+  };
+  std::visit([&](const auto& X) { search(X, schema.feature_names()); }, data.X);
+  if (options_.target_use == Target::number) search(Dense(data.y), {schema.target->name});
+  for (const auto& [value, where] : columns) {
+    terminal_.note(text(exact_text(value), " recurs far from the other values of ", listed(where),
+                        "; if it marks missing values, add --missing ", exact_text(value)));
+  }
 }
 
 void Input::note_dropped() const {

@@ -4,6 +4,7 @@
 #include <fstream>
 #include <memory>
 #include <optional>
+#include <utility>
 
 #include "arguments.hpp"
 #include "table/reader.hpp"
@@ -28,11 +29,17 @@ class Input {
   /// Reads through to settle the schema, and goes back to the start. Returns the rows to come.
   std::size_t survey();
 
+  Data read_whole();
+
+  /// The rows to fit, and those held out.
+  std::pair<Data, Data> read_split(const HoldoutArguments& arguments);
+
   /// Says how many rows were dropped, if any, and for which columns.
   void note_dropped() const;
 
  private:
   void start(const Schema* schema);
+  void note_missing_codes(const Data& data) const;
 
   std::string path_;
   Terminal& terminal_;

@@ -2,7 +2,6 @@
 
 #include "plumbline/least_squares.hpp"
 
-#include <map>
 #include <optional>
 #include <type_traits>
 #include <utility>
@@ -99,12 +98,8 @@ struct Split {
 };
 
 Split<KeptRows> read_whole(const Arguments& arguments, Input& input) {
-  Data data = input->read();
-  input.note_dropped();
-  Holdout holdout(arguments.holdout, data.rows());
-  Data held = holdout.take_from(data);
-  holdout.check_parts();
-  return {KeptRows(std::move(data)), KeptRows(std::move(held))};
+  auto [training, held] = input.read_split(arguments.holdout);
+  return {KeptRows(std::move(training)), KeptRows(std::move(held))};
 }
 
 Split<SummedRows> read_streamed(const Arguments& arguments, Input& input) {
@@ -163,22 +158,6 @@ void add_inference(const pl::Inference& inference, const std::vector<std::size_t
   report.json["inference"] = as_json(inference);
 }
 
-/// Nothing else would tell someone who fits a file full of -200s. It is cheap beside the parsing
-/// only while the columns are few.
-void note_missing_codes(const KeptRows& rows, const Schema& schema, Terminal& terminal) {
-  if (schema.columns.empty() || schema.features > 100) return;
-  const Names names = schema.feature_names();
-  std::map<double, Names> columns;
-  for (const pl::MissingCode& code : rows.diagnose({}).missing_codes) {
-    if (code.value != 0)
-      columns[code.value].push_back(names[static_cast<std::size_t>(code.column)]);
-  }
-  for (const auto& [value, where] : columns) {
-    terminal.note(text(exact_text(value), " recurs far from the other values of ", listed(where),
-                       "; if it marks missing values, add --missing ", exact_text(value)));
-  }
-}
-
 template <class Rows>
 Exit fit_rows(const Arguments& arguments, Terminal& terminal, const Input& input,
               const Split<Rows>& split) {
@@ -228,9 +207,7 @@ Exit run_fit(const Arguments& arguments, Terminal& terminal) {
   }
   Input input(arguments, Target::number, terminal);
   if (fit.stream) return fit_rows(arguments, terminal, input, read_streamed(arguments, input));
-  const Split<KeptRows> split = read_whole(arguments, input);
-  note_missing_codes(split.training, input->schema(), terminal);
-  return fit_rows(arguments, terminal, input, split);
+  return fit_rows(arguments, terminal, input, read_whole(arguments, input));
 }
 
 Exit run_diagnose(const Arguments& arguments, Terminal& terminal) {
@@ -238,7 +215,7 @@ Exit run_diagnose(const Arguments& arguments, Terminal& terminal) {
   Input input(arguments, arguments.table.target.empty() ? Target::none : Target::label, terminal);
   return arguments.least_squares.stream
              ? diagnose_rows(arguments, terminal, input, read_streamed(arguments, input).training)
-             : diagnose_rows(arguments, terminal, input, read_whole(arguments, input).training);
+             : diagnose_rows(arguments, terminal, input, KeptRows(input.read_whole()));
 }
 
 }  // namespace cli

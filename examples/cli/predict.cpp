@@ -60,6 +60,7 @@ Exit run_predict(const Arguments& arguments, Terminal& terminal) {
   Report report(arguments.json);
   Score score(model);
   const auto features = static_cast<Eigen::Index>(schema.features);
+  std::size_t unknown_labels = 0;
   while (std::cout) {
     Data block = input->read(input->block_rows());
     if (block.rows() == 0) break;
@@ -73,11 +74,23 @@ Exit run_predict(const Arguments& arguments, Terminal& terminal) {
     if (input->schema().target || std::holds_alternative<pl::OneClassModel>(model)) {
       score.add(block, predicted);
     }
+    if (schema.target && schema.target->has_levels()) {
+      unknown_labels += static_cast<std::size_t>((block.y.array() < 0).count());
+    }
   }
   terminal.show("");
   input.note_dropped();
   if (input->schema().features > schema.features && !takes_any_width(model)) {
     terminal.note(text("left out the features past the model's ", features));
+  }
+  const std::size_t unscored = input->counts().kept - score.rows();
+  if (input->schema().target && unscored > 0) {
+    terminal.note(text("the score leaves out ", counted(unscored, "row"), " where ",
+                       in_quotes(input->schema().target->name), " is missing or cannot be read"));
+  }
+  if (unknown_labels > 0) {
+    terminal.note(text("the score counts as wrong ", counted(unknown_labels, "row"),
+                       " with a label other than ", listed(schema.target->levels)));
   }
   report.add_counts(input->counts());
   score.add_to(report, "score");

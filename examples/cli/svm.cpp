@@ -9,7 +9,6 @@
 #include <set>
 
 #include "commands.hpp"
-#include "holdout.hpp"
 
 namespace cli {
 namespace {
@@ -140,11 +139,7 @@ Exit run_svm(const Arguments& arguments, Terminal& terminal) {
                         : task == SvmTask::regression   ? Target::number
                                                         : Target::none;
   Input input(arguments, target, terminal);
-  Data data = input->read();
-  input.note_dropped();
-  Holdout holdout(arguments.holdout, data.rows());
-  const Data held = holdout.take_from(data);
-  holdout.check_parts();
+  const auto [data, held] = input.read_split(arguments.holdout);
 
   terminal.show("training");
   Report report(arguments.json);

@@ -2,6 +2,7 @@
 # Sourced by each test, whose arguments are the command and, optionally, PLUMBLINE_DATA_DIR.
 # A test runs in an empty folder, and ends at the first check that fails.
 set -euo pipefail
+shopt -s lastpipe # So that a check at the end of a pipe ends the test too, even before &&.
 
 program=$(realpath "$1")
 data=${2:-}

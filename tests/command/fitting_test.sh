@@ -40,6 +40,17 @@ refuses predict new.csv model.json -- 'is not a model'
 head -c 100 model.json >cut.json && refuses predict cut.json new.csv -- 'cut short'
 jq 'del(.table.columns[0])' model.json >less.json && refuses predict less.json new.csv -- 'the model has 4'
 refuses fit clean.csv -y y -o clean.csv -- 'is the data file'
+refuses fit -y y -o clean.csv -- 'is the data file' <clean.csv
+refuses fit clean.csv -y y -o - -- 'needs a file'
+for flag in --output --features --weights --ridge; do
+  refuses fit clean.csv -y y $flag '' -- "$flag: its value is empty"
+done
+sed '2s/8.5$/oops/' clean.csv | exits 0 predict model.json && holds err 'leaves out 1 row' 'on 6 rows'
+
+# The report's reader is gone before the data arrive.
+mkfifo gone
+{ cat gone clean.csv | "$program" fit -y y -o piped.json 2>err || true; } | (exec <&- && : >gone)
+holds piped.json linear_model
 
 awk -F, -v OFS=, '{ print $1, $2, NR == 1 ? "sum" : $1 + 2 * $2 }' clean.csv | exits 0 diagnose --json
 json '.rank == 2 and (.dependencies[0] | [.column] + .others | sort) == ["age", "size", "sum"]'
@@ -53,6 +64,7 @@ for scaling in --format=csv --standardize; do
 done
 printf '%s\n' x 0.9 1.1 | exits 0 predict sides.json
 [[ $(<out) == $'line,prediction\n2,\'=A1\n3,"no, thanks"' ]] || fail 'the labels'
+printf '%s\n' x,kind 0,=A1 0,other | exits 0 predict sides.json && holds err 'as wrong 1 row' 'accuracy 50%'
 exits 0 svm clean.csv -y y --task regression --epsilon 0 -C 1000 --json
 json '.coefficients | near([2, -3, 5, -1.5]; 1e-4)'
 exits 0 svm "$samples/two_clouds.csv" --ignore label --task one_class --nu 0.25 --json

@@ -28,6 +28,9 @@ holds err 'passed over 2 empty'
 { printf 'Sales, by side\n\n' && cat clean.csv; } | fits
 holds err 'took line 3 as the header'
 sed '1s/$/,remark/; 2,$s/$/,"two\nlines, ""quoted"""/' clean.csv | fits --ignore remark
+for gap in ' ' '\t'; do # R's write.table.
+  awk -F, -v OFS="$gap" '{ $1 = NR == 1 ? "\"size\"" : "\"" NR - 1 "\"" OFS $1; print }' clean.csv | fits
+done
 
 # What is ambiguous names its line, its column and a flag; and that flag settles it.
 printf 'x;y\n1.234;1234\n2.500;2500\n' >marks.csv
@@ -37,6 +40,8 @@ exits 0 fit marks.csv -y y --decimal point --json && json '.coefficients | near(
 { cat clean.csv && echo 'Total,4.5,east,2486'; } >total.csv
 refuses fit total.csv -y y -- "line 9, column 'size'" '--skip-lines 9'
 fits total.csv --skip-lines 9
+sed '1s/^/name,/; 2,$s/^/a,/; $aSumme,1211.25,4.5,east,2486' clean.csv >summe.csv
+exits 0 fit summe.csv -y y --ignore name && holds err 'line 9 is the sum' '--skip-lines 9'
 printf '1,3\n2,5\n4,9\n' >bare.csv
 refuses fit bare.csv -y 2 -- 'line 1' '--header 0'
 exits 0 fit bare.csv -y 2 --header 0 --json && json '[.coefficients, .intercept] | near([2, 1])'
@@ -57,6 +62,21 @@ json '.input == {rows: 10, dropped: 3, missing: {age: 2, size: 1}}'
 holds err 'dropped 3 of 10 rows' 'age 2, size 1'
 exits 0 fit gaps.csv -y y -x side --json && json '.input.dropped == 0'
 sed '3s/2.25/?/' clean.csv | refuses fit -y y -- "line 3, column 'size'" "--missing '?'"
+for failed in '?' '#DIV/0!' -inf; do # Not a row of units.
+  sed "1a$failed,$failed,east," clean.csv | refuses fit -y y -- "line 2, column 'size'"
+done
+for codes in -200,-999 -200,0; do refuses fit gaps.csv -y y --missing $codes -- 'Repeat the flag'; done
+sed 's/north/NA/' clean.csv >regions.csv
+refuses fit regions.csv -y y --categorical side=west -- "line 4, column 'side'" '--level NA'
+exits 0 fit regions.csv -y y --level NA -o regions.json
+exits 0 predict regions.json regions.csv --json && json '.predictions[2] | near(2410)'
+awk 'BEGIN { print "x,y"; for (i = 1; i <= 200; ++i) print i "," (i % 10 ? i / 100 : -999) }' >coded.csv
+exits 0 fit coded.csv -y y && holds err 'other values of y' 'add --missing -999'
+exits 0 svm coded.csv --task one_class && holds err 'add --missing -999'
+
+# 1.0 is the level 1.
+printf '%s\n' c,y 1,3 2,5 1.0,3 2.0,5 | exits 0 fit -y y --categorical c=2.0 --json
+json '.features == ["c=1"] and (.coefficients | near(-2))'
 
 # What is broken.
 sed '4s/,2410//' clean.csv | refuses fit -y y -- 'line 4 has 3 cells'

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <sstream>
 #include <system_error>
 #include <utility>
 
@@ -112,8 +113,14 @@ bool is_missing_word(std::string_view cell) {
 
 MissingCodes::MissingCodes(Names codes) : texts_(std::move(codes)) {
   for (const std::string& code : texts_) {
-    // On the command line, 9,999 is as ambiguous as anywhere: it matches only that text.
-    if (const auto value = parse_plain(code)) values_.push_back(*value);
+    std::istringstream parts(code);
+    for (std::string part; std::getline(parts, part, ',');) {
+      if (part == code || !parse_plain(trimmed(part))) continue;
+      fail("--missing ", shell_word(code),
+           " could be one code or several. Repeat the flag for each,",
+           " and write a number as in -999.5, which also matches -999,5");
+    }
+    if (const auto value = parse_number(code, '.')) values_.push_back(*value);
   }
 }
 

@@ -1,5 +1,7 @@
 #include <algorithm>
+#include <cmath>
 #include <optional>
+#include <utility>
 
 #include "table/block.hpp"
 #include "table/cells.hpp"
@@ -79,6 +81,7 @@ class CsvReader final : public Reader {
     if (schema_.target) add(*schema_.target, Field::Role::target);
     if (!weights_.name.empty()) add(weights_, Field::Role::weight);
     row_.resize(fields_.size());
+    sums_.resize(fields_.size());
   }
 
   void learn_decimal_mark() {
@@ -117,6 +120,7 @@ class CsvReader final : public Reader {
       ++counts_.kept;
       return true;
     }
+    note_final_total();
     return false;
   }
 
@@ -131,17 +135,26 @@ class CsvReader final : public Reader {
       } else {
         row_[k] = number(cell, field);
       }
+      sums_[k] += row_[k].value_or(0);
       if (row_[k] || is_optional(field)) continue;
-      if (counts_.missing.empty()) first_gap_ = place(field);
+      if (counts_.missing.empty()) first_gap_ = describe_gap(cell, field);
       ++counts_.missing[field.column->name];
       is_complete = false;
     }
     return is_complete;
   }
 
+  std::string describe_gap(std::string_view cell, const Field& field) const {
+    const bool may_be_level =
+        field.column->has_levels() && !predicts() && !cell.empty() && is_missing_word(cell);
+    return text(place(field), ": the value is missing",
+                may_be_level ? text(" (add --level ", shell_word(cell), " if it is not)") : "");
+  }
+
   bool lacks_level(std::string_view cell, const Field& field) const {
-    return cell.empty() || codes_.has_text_or_value(cell) ||
-           (field.column->kind == Column::Kind::text && is_missing_word(cell));
+    if (cell.empty() || codes_.has_text_or_value(cell)) return true;
+    return is_missing_word(cell) && !field.levels.find(cell) &&
+           std::ranges::count(options_.level_words, cell) == 0;
   }
 
   std::optional<double> number(std::string_view cell, const Field& field) {
@@ -215,13 +228,28 @@ class CsvReader final : public Reader {
          shell_word(name), " if it is a level");
   }
 
+  /// One with no label, or a label in another language, is known by its numbers. They could be
+  /// chance, so this only warns.
+  void note_final_total() {
+    if (std::exchange(is_at_end_, true) || counts_.kept < 4) return;
+    std::size_t totals = 0;
+    for (std::size_t k = 0; k < fields_.size(); ++k) {
+      if (fields_[k].column->has_levels()) continue;
+      if (!row_[k] && !is_optional(fields_[k])) return;  // The row was dropped.
+      const double last = row_[k].value_or(0);
+      if (std::abs(sums_[k] - 2 * last) < 1e-3 * std::abs(last)) ++totals;
+    }
+    if (totals < 2) return;
+    options_.note(text("line ", line_, " is the sum of the rows above it in ", totals,
+                       " columns; if it is a row of totals, add --skip-lines ", line_));
+  }
+
   void finish_block() {
     const bool refused = counts_.dropped > 0 && !options_.drop_incomplete;
     if (refused || counts_.kept == 0) {
-      fail(first_gap_, ": the value is missing. Values are missing in ", counts_.dropped,
-           " of the ", counted(counts_.kept + counts_.dropped, "row"), " read (",
-           missing_by_column(counts_), "). ",
-           counts_.kept == 0 ? "No row is complete" : "Add --drop-incomplete to drop them",
+      fail(first_gap_, ". Values are missing in ", counts_.dropped, " of the ",
+           counted(counts_.kept + counts_.dropped, "row"), " read (", missing_by_column(counts_),
+           "). ", counts_.kept == 0 ? "No row is complete" : "Add --drop-incomplete to drop them",
            predicts()          ? ""
            : counts_.kept == 0 ? "; leave out the emptiest columns with --ignore"
                                : ", or leave out columns with --ignore");
@@ -258,6 +286,8 @@ class CsvReader final : public Reader {
   std::vector<Field> fields_;  ///< The features first.
   bool is_settled_;
   std::vector<std::optional<double>> row_;  ///< A number or a level's code for each field.
+  std::vector<double> sums_;                ///< Of each field, over the rows so far.
+  bool is_at_end_ = false;
   std::size_t line_ = 0;
   std::string first_gap_;
 };

@@ -122,10 +122,23 @@ std::optional<std::size_t> find_header(const Preview& preview) {
 
 bool is_units_row(const Preview& preview, const Record& record, const TableOptions& options) {
   const MissingCodes codes(options.missing);
-  const auto& columns = preview.numeric_columns;
+  const auto is_failed_value = [&](std::size_t j) {
+    const std::string cell = lower_case(record[j]);
+    const bool is_formula_error = cell.size() > 1 && cell.starts_with('#');
+    return codes.has(record[j]) || is_formula_error || cell == "?" || cell.ends_with("inf");
+  };
   return preview.numbers_in(record) == 0 && preview.words_in(record) >= 2 &&
-         std::none_of(columns.begin(), columns.end(),
-                      [&](std::size_t j) { return codes.has(record[j]); });
+         std::ranges::none_of(preview.numeric_columns, is_failed_value);
+}
+
+/// R's write.table starts each row with its name in quotes, and gives that column no heading.
+bool has_row_names(const Lines& lines, const Preview& preview) {
+  const auto is_quoted = [](const Line& line) { return line.text.starts_with('"'); };
+  const auto is_full = [&](const Record& record) { return record.size() == preview.width; };
+  const auto& records = preview.records;
+  return records[0].size() + 1 == preview.width && records[0].filled_size() == records[0].size() &&
+         std::all_of(records.begin() + 1, records.end(), is_full) &&
+         std::ranges::all_of(lines.sample(), is_quoted);
 }
 
 Names names_in(const Record& header) {
@@ -171,6 +184,13 @@ Layout find_layout(const Lines& lines, const TableOptions& options) {
   }
 
   const auto header = options.header_line ? std::optional<std::size_t>(0) : find_header(preview);
+  if ((!header || options.header_line) && has_row_names(lines, preview)) {
+    layout.names = names_in(records[0]);
+    layout.names.insert(layout.names.begin(), "");
+    layout.last_heading_line = preview.last_lines[0];
+    options.note("the header is one name short, so the first column is taken for R's row names");
+    return layout;
+  }
   if (!header) {
     fail(lines.place(records[0].line()), ": no line above the data has a name for each of the ",
          counted(preview.filled_width, "column"), ". Add --header 0 if there is none (the columns",

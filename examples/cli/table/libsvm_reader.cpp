@@ -18,8 +18,9 @@ class LibsvmReader final : public Reader {
       fail("the model's columns have names, but ", lines.name(), " is a LIBSVM file");
     }
     if (options.delimiter || options.decimal_mark || options.header_line ||
-        !options.missing.empty() || !options.target.empty() || !options.weights.empty() ||
-        !options.features.empty() || !options.ignore.empty() || !options.categorical.empty()) {
+        !options.missing.empty() || !options.level_words.empty() || !options.target.empty() ||
+        !options.weights.empty() || !options.features.empty() || !options.ignore.empty() ||
+        !options.categorical.empty()) {
       fail(lines.name(), " is a LIBSVM file, with the target first on each line, so flags about",
            " columns and cells do not apply. If it is a table, add --format csv");
     }

@@ -36,6 +36,7 @@ struct TableOptions {
   std::optional<std::size_t> header_line{};  ///< 0 if there is no header.
   std::vector<std::size_t> skip_lines{};
   std::vector<std::string> missing{};
+  std::vector<std::string> level_words{};  ///< Such as NA, where it stands for North America.
   bool drop_incomplete = false;
   bool zero_based = false;
 

@@ -14,8 +14,8 @@ namespace cli {
 struct Column {
   enum class Kind {
     number,
-    text,        ///< Found to hold words. A number in it is an error, and NA is missing.
-    categorical  ///< Declared so by the user. Whatever it holds is a level.
+    text,        ///< Found to hold words. A number in it is an error.
+    categorical  ///< Declared so by the user. Numbers are levels too.
   };
 
   std::string name;
