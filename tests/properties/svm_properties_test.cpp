@@ -69,8 +69,9 @@ SvmProblem svm_problem(std::uint64_t seed, support::Random& random) {
 }
 
 Data svm_data(const SvmProblem& problem, Index m, support::Random& random) {
-  Data data{entries(m, 2 + random.index(9), random.uniform(0, 0.5), random),
-            entries(m, 1, 0, random), integers(m, 0, 3, random)};
+  const Index n = 2 + random.index(9);
+  Data data{entries(m, n, random.uniform(0, 0.5), random), entries(m, 1, 0, random),
+            integers(m, 0, 3, random)};
   data.y += 2 * data.X.col(0);
   if (problem.formulation == Formulation::classification) {
     const bool three_classes = random.index(2) == 0;
