@@ -62,6 +62,7 @@ for setting in "$@"; do
       use_clang
       flags+=(-O1 -fsanitize=thread -gline-tables-only)
       tests='core/|properties/'
+      catch+=(-Wl,--allow-multiple-definition)  # Its operator new stands in for the tests' own.
       # The OpenMP runtime is not instrumented. It tells the sanitizer of its barriers instead.
       export TSAN_OPTIONS='halt_on_error=1 ignore_noninstrumented_modules=1'
       ;;
@@ -70,7 +71,7 @@ for setting in "$@"; do
       ./run install g++-aarch64-linux-gnu qemu-user
       compiler=aarch64-linux-gnu-g++
       flags+=(-Wno-psabi)
-      catch=(-O0 -DCATCH_CONFIG_MAIN -x c++ /usr/include/catch2/catch.hpp)
+      catch=(-O0 -w -DCATCH_CONFIG_MAIN -x c++ /usr/include/catch2/catch.hpp)
       emulator=(qemu-aarch64 -L /usr/aarch64-linux-gnu)
       ;;
     eigen5)
