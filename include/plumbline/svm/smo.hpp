@@ -127,6 +127,7 @@ class Smo {
 
   void restore() {
     scores_.restore();
+    points_.clear();  // The cache may have dropped columns that the subproblem has yet to read.
     since_progress_ = 0;
     best_violation_ = barred;
   }
@@ -230,7 +231,7 @@ class Smo {
 
   void load(Indices members) {
     Subproblem& sub = inner_.subproblem();
-    if (members != members_) {
+    if (members != members_ || points_.empty()) {
       points_ = members_ = std::move(members);
       for (Index& i : points_) i = problem_.point_of(i);
       sub.resize(members_.size());
