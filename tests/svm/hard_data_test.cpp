@@ -1,6 +1,7 @@
 // The kinds of data behind the cases. Every claim of convergence is checked by plain loops.
 #include <limits>
 #include <numeric>
+#include <string>
 #include <vector>
 
 #include "svm/plain_loops.hpp"
@@ -181,6 +182,43 @@ TEST_CASE("linear one-class data around the origin have the zero solution, and i
       plain::clouds(100, 2, 0).X, {.nu = 0.1, .kernel = pl::Kernel::linear(), .solver = solver});
   CHECK(report.status == pl::Status::converged);
   CHECK(model.coefficients().norm() < 1e-12);
+  CHECK_THAT(report.warnings.at(0), ContainsSubstring("predictions are mere rounding"));
+}
+
+TEST_CASE("a column in large units does not pass a one-class model off as the zero solution") {
+  const double unit = GENERATE(1e4, 1e6);
+  CAPTURE(unit);
+  Eigen::MatrixXd X = plain::clouds(100, 2, 0).X;
+  X.col(0) *= 1e4;
+  X.col(1).array() += 5;  // Every row is on one side of the origin.
+  const pl::OneClassOptions options{.nu = 0.1, .kernel = pl::Kernel::linear()};
+  plain::check_one_class(X, options);
+  const double optimum = pl::fit_one_class(X, options).report.certificate.primal;
+
+  X.col(0) *= unit;  // Its share of |w|^2 was negligible already.
+  const pl::SvmReport report = pl::fit_one_class(X, options).report;
+  CHECK(report.status == pl::Status::converged);
+  CHECK_THAT(report.certificate.primal, WithinRel(optimum, 1e-4));
+  for (const pl::Kernel& kernel : {pl::Kernel::linear(), pl::Kernel::polynomial(1, 1, 1)}) {
+    const auto fit = pl::fit_one_class(X, {.nu = 0.1, .kernel = kernel, .solver = pl::Solver::smo});
+    CHECK(fit.report.status == pl::Status::precision_limit);
+  }
+}
+
+TEST_CASE("precision_limit says how much of the gap and the residual rounding could hide") {
+  // The margins are exact on centred data, but the model's bias is near 1e9 and good to 1e-7.
+  const auto [X, y] = plain::clouds(20, 3, 9);
+  const Eigen::MatrixXd shifted = X.array() + 1.75e9;
+  const auto [model, report] = pl::fit_svc(shifted, y, {.C = 1e4, .tolerance = 1e-9});
+  REQUIRE(report.status == pl::Status::precision_limit);
+  const std::string& warning = report.warnings.at(0);
+  const double hidden = std::stod(warning.substr(warning.rfind(' ')));
+  CHECK(hidden < 1e-5);
+  for (const Eigen::Index i : model.support_indices()) {
+    plain::Real f = model.bias();
+    for (Eigen::Index j = 0; j < 3; ++j) f += plain::Real{shifted(i, j)} * model.coefficients()[j];
+    CHECK(std::abs(f - y[i]) <= report.certificate.kkt_residual + hidden);
+  }
 }
 
 TEST_CASE("where rounding hides the proof, smo stops soon and says so") {

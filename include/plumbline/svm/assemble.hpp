@@ -21,6 +21,7 @@ struct Outcome {
   Eigen::VectorXd w;
   double bias = 0;
   SvmReport report;
+  Caveats caveats;
 };
 
 /// w . (x - centre) + bias = w . x + (bias - this).
@@ -40,6 +41,7 @@ inline Outcome outcome_of(const DualProblem& problem, const Solution& solution) 
   outcome.bias = solution.bias - centre_score(problem, solution.w);
   outcome.report = {solution.status, solution.solver, solution.iterations, solution.direct_steps,
                     solution.certificate};
+  outcome.caveats = solution.caveats;
   return outcome;
 }
 
@@ -141,6 +143,7 @@ inline SvmReport report_of(const List<Outcome>& outcomes) {
   SvmReport report;
   List<Certificate> certificates;
   Index unproven = 0;
+  Caveats worst;
   for (const Outcome& outcome : outcomes) {
     const SvmReport& pair = outcome.report;
     // The caller's own reasons for stopping come before the solver's.
@@ -151,12 +154,24 @@ inline SvmReport report_of(const List<Outcome>& outcomes) {
     report.iterations += pair.iterations;
     report.direct_steps += pair.direct_steps;
     certificates.push_back(pair.certificate);
+    worst.gap = std::max(worst.gap, outcome.caveats.gap);
+    worst.residual = std::max(worst.residual, outcome.caveats.residual);
+    worst.vanishes = worst.vanishes || outcome.caveats.vanishes;
   }
   report.certificate = combined(certificates);
   if (unproven > 0) {
     const std::string where =
         outcomes.size() > 1 ? text(" on ", unproven, " of ", outcomes.size(), " pairs") : "";
     report.warnings.push_back(text("not converged", where, ": ", advice_for(report.status)));
+  }
+  if (report.status == Status::precision_limit) {
+    report.warnings.back() += ". The gap may be larger than it reads by " + rounded(worst.gap, 2) +
+                              ", and the residual by " + rounded(worst.residual, 2);
+  }
+  if (worst.vanishes) {
+    report.warnings.emplace_back(
+        "the rows surround the origin, so the best w is 0 and predictions are mere rounding. Use "
+        "the RBF kernel");
   }
   if (!report.certificate.has_gap) {
     report.warnings.emplace_back(

@@ -14,6 +14,13 @@
 
 namespace plumbline::detail {
 
+/// What a certificate's figures leave unsaid.
+struct Caveats {
+  double gap = 0;         ///< How much of the relative gap rounding could hide...
+  double residual = 0;    ///< ...and how much of the KKT residual.
+  bool vanishes = false;  ///< The best f is zero, so this one is nothing but rounding.
+};
+
 struct Candidate {
   Eigen::VectorXd beta;
   Eigen::VectorXd w;  ///< For the linear kernel, whose margins and primal use it in place of beta.
@@ -21,6 +28,7 @@ struct Candidate {
   Eigen::VectorXd scores;  ///< f - bias at each point.
 
   Certificate certificate;
+  Caveats caveats;
   double noise = 0;     ///< A bound on the rounding in one value of f.
   bool proven = false;  ///< The certificate is within the tolerance, rounding allowed for.
 };
@@ -106,6 +114,21 @@ inline double linear_term(const DualProblem& problem, const Eigen::VectorXd& bet
   return sum;
 }
 
+/// Whether sum_k beta_k x_k is zero, to the rounding of a solver. Each feature is judged by its own
+/// terms, or one in large units would hide what is left of the others.
+inline bool cancels(const DualProblem& problem, const Eigen::VectorXd& beta) {
+  Eigen::VectorXd terms = Eigen::VectorXd::Zero(problem.features);
+  for (Index i = 0; i < beta.size(); ++i) {
+    const Point& x = problem.points[i];
+    for (Index k = 0; k < x.size; ++k) terms[x.index(k)] += std::abs(beta[i] * x.values[k]);
+  }
+  const Eigen::VectorXd w = combine_points(problem, beta);
+  for (Index j = 0; j < w.size(); ++j) {
+    if (std::abs(w[j]) > 1e-11 * terms[j]) return false;
+  }
+  return true;
+}
+
 /// Fills in the certificate of a candidate that has its scores and bias.
 inline void assess(const DualProblem& problem, double tolerance, Candidate& candidate) {
   const Eigen::VectorXd& beta = candidate.beta;
@@ -127,11 +150,12 @@ inline void assess(const DualProblem& problem, double tolerance, Candidate& cand
   certificate.dual = linear_term(problem, beta) - dual_norm / 2;
 
   // One-class data that surround the origin have w = 0 and bias = 0: all that is left is rounding.
+  // Kernel values alone cannot tell that from a small w, so it takes the linear kernel's features.
   const double vanishing =
       32 * epsilon * problem.total * problem.diagonal.lpNorm<Eigen::Infinity>();
-  const bool vanishes = problem.formulation == Formulation::one_class &&
+  const bool vanishes = problem.formulation == Formulation::one_class && linear &&
                         std::abs(bias) <= vanishing && margins.residual <= vanishing &&
-                        dual_norm <= 4 * vanishing * problem.total;
+                        cancels(problem, beta);
   const double gap = certificate.primal - certificate.dual;
   const double terms = std::abs(primal_norm) + std::abs(problem.total * bias) + margins.loss;
   const bool is_closed = vanishes || std::abs(gap) <= 8 * epsilon * terms;
@@ -147,6 +171,7 @@ inline void assess(const DualProblem& problem, double tolerance, Candidate& cand
   const bool gap_holds = vanishes || (is_closed && terms == 0) || widest_gap <= tolerance * size;
   const bool residual_holds = vanishes || margins.residual + noise <= tolerance * unit;
   candidate.noise = noise;
+  candidate.caveats = {margins.doubt / size, noise / unit, vanishes};
   candidate.proven = is_finite(gap) && is_finite(noise) && certificate.feasible && residual_holds &&
                      (gap_holds || !certificate.has_gap);
 }
