@@ -76,6 +76,15 @@ TEST_CASE("a path over C computes fewer kernel values than cold fits", "[large]"
   CHECK(3 * of_path < 2 * values);
 }
 
+TEST_CASE("a path starts afresh where the last C is too far below to help") {
+  const auto [X, y] = plain::clouds(200, 3, 2);
+  const pl::SvcOptions options{.C = 1e3, .kernel = pl::Kernel::rbf()};
+  const pl::SvcFit far = pl::fit_svc_path(X, y, {0.1, 1e3}, options).at(1);
+  const pl::SvcFit cold = pl::fit_svc(X, y, options);
+  CHECK(far.report.iterations == cold.report.iterations);
+  CHECK(far.model.bias() == cold.model.bias());
+}
+
 TEST_CASE("cross-validation equals fits to the other folds, scaling and gamma included") {
   plain::Sample ring = plain::ring(103, 3);
   ring.X.col(1) *= 1000;

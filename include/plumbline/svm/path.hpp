@@ -21,6 +21,20 @@ inline List<double> checked_values(const std::vector<double>& values, const char
   return checked;
 }
 
+/// smo's solution for a smaller C, made a start for this one. Where the old box held it back, it is
+/// stretched to the new box: stopping short would free every bound multiplier, and each would have
+/// to be moved again. If that is far past the best point of its ray, a cold start is the nearer.
+inline Start carried_over(const DualProblem& problem, Start start) {
+  const double curvature = problem.coefficients(start.beta).dot(start.scores);
+  const double gain = linear_term(problem, start.beta);
+  if (curvature <= 0 || gain <= 1.1 * curvature) return start;
+  const double room = room_along_ray(problem, start.beta);
+  if (room * curvature > 5 * gain) return {{}, {}, start.cache};
+  scale_multipliers(problem, room, start.beta);
+  start.scores *= room;
+  return start;
+}
+
 /// Problem `index` for each C, from the smallest up. The solutions share one kernel cache, and each
 /// starts from the last, whose scores need no kernel values at all.
 template <class Task>
@@ -31,13 +45,16 @@ Status solve_along_path(const Task& task, Index index, const List<double>& Cs,
   KernelCache cache(task.problem(index, Cs[0]), control.cache_bytes);
   Start start{{}, {}, &cache};
   Status status = Status::converged;
+  bool after_smo = false;
   for (const Index k : order) {
     const DualProblem problem = task.problem(index, Cs[k]);
+    if (after_smo) start = carried_over(problem, std::move(start));
     Solution solution = solve(problem, control, start);
     if (status == Status::stopped) solution.status = status;
     merge_status(status, solution.status);
     if (status == Status::stopped) control.max_iterations = 0;
     outcomes[k][index] = outcome_of(problem, solution);
+    after_smo = solution.solver == Solver::smo && solution.status == Status::converged;
     if (solution.solver != Solver::interior_point) {
       start = {std::move(solution.beta), std::move(solution.scores), &cache};
     }
