@@ -67,7 +67,7 @@ RecursiveReport report_on(const Factor& factor, typename Factor::Scalar growth) 
     perturbation += std::sqrt(factor.dropped[k]) / length[k];
     rests_on_noise |=
         factor.pivot(k) <= factor.noise_level() * factor.weight * factor.mean_square[k];
-    b.setZero();
+    std::fill_n(b.data(), b.size(), Scalar{0});
     b[k] = 1 / std::sqrt(factor.pivot(k));
     factor.back_substitute(b.data(), 0, k);
     inverse_norm = std::hypot(inverse_norm, scaled_norm());
