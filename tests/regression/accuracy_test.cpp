@@ -1,4 +1,5 @@
 #include <Eigen/Core>
+#include <algorithm>
 #include <cmath>
 #include <map>
 #include <string>
@@ -127,6 +128,23 @@ TEST_CASE("wide fits, which start from a Gram matrix in float, keep twelve digit
     CHECK(scaled_error(X, model.coefficients(), exact_fit(X, y).coefficients) <=
           report.error_estimate);
     CHECK(report.error_estimate <= 1e-12);
+  }
+}
+
+TEST_CASE("passes in plain double give way to double-double where they would lose digits") {
+  // Offsets cancel in a pass over the raw columns, and a large residual drowns the gradient.
+  support::Random random(20);
+  const MatrixXd centred = random.matrix(701, 225);
+  for (const auto& [offset, noise] : {std::pair(0.0, 1e5), {30.0, 0.0}, {1e7, 1.0}}) {
+    const MatrixXd X = centred.array() + offset;
+    const VectorXd y = centred * random.vector(225) + noise * random.vector(701);
+    const VectorXd exact = exact_fit(X, y).coefficients;
+    for (const double accuracy : {1e-8, 1e-12, 0.0}) {
+      const auto [model, report] = pl::fit_least_squares(X, y, {.accuracy = accuracy});
+      CAPTURE(offset, noise, accuracy, report);
+      CHECK(scaled_error(X, model.coefficients(), exact) <= report.error_estimate);
+      CHECK(report.error_estimate <= std::max(accuracy, 1e-15));
+    }
   }
 }
 

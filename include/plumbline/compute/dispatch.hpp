@@ -84,11 +84,13 @@ constexpr Index lanes_of(Isa isa) noexcept {
   return isa == Isa::avx2 ? Avx2::lanes<T> : Portable::lanes<T>;
 }
 
+enum class Cache { second = 2, first = 3 };
+
 /// Asks for the cache line `offset` entries past `address`, which need not exist.
-template <class T>
+template <Cache Level = Cache::second, class T>
 PLUMBLINE_INLINE void prefetch([[maybe_unused]] const T* address, [[maybe_unused]] Index offset) {
 #if defined(__GNUC__)
-  __builtin_prefetch(address + offset, 0, 2);
+  __builtin_prefetch(address + offset, 0, static_cast<int>(Level));
 #endif
 }
 

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <limits>
 
+#include "plumbline/compute/level1.hpp"
 #include "plumbline/compute/product.hpp"
 #include "plumbline/compute/slabs.hpp"
 
@@ -22,19 +23,20 @@ struct GramSource {
   FunctionRef<void(Index, const Panel<T>&, int)> fill;
 };
 
-/// Zeros the lower triangle of G and the band above it that products may change. The far corner is
-/// left untouched, which for a large matrix spares half of its pages.
-inline void clear_lower(int threads, const Strided<double>& G) {
-  parallel_for_runs(G.cols, 64, threads_for(to_double(G.rows * G.cols), threads), [&](Index j) {
-    std::fill(&G(std::max<Index>(0, j - panel_depth), j), &G(0, j) + G.rows, 0.0);
+/// Zeros the lower triangle of G and a `band` of diagonals above it, by default those that a
+/// product may change. The far corner is left untouched, which for a large matrix spares half of
+/// its pages.
+inline void clear_lower(int threads, const Strided<double>& G, Index band = 16) {
+  parallel_for_runs(G.cols, 64, threads_for(to_double(4 * G.rows * G.cols), threads), [&](Index j) {
+    std::fill(&G(std::max<Index>(0, j - band), j), &G(0, j) + G.rows, 0.0);
   });
 }
 
-/// A square matrix to add products to.
+/// A square matrix to add products to, or to factor: `cholesky` reads whole diagonal blocks.
 inline Eigen::MatrixXd lower_zeros(const Engine& engine, Index n) {
   Eigen::MatrixXd G(n, n);
   prefer_huge_pages(G.data(), sizeof(double) * static_cast<std::size_t>(G.size()));
-  clear_lower(engine.threads, strided(G));
+  clear_lower(engine.threads, strided(G), panel_depth);
   return G;
 }
 
@@ -44,7 +46,8 @@ inline constexpr Index narrow_gram = 256;
 inline constexpr Index very_wide_gram = 1280;
 
 inline Slabs gram_slabs(Index rows, Index cols) {
-  const Index least = std::max({Index{400}, 3 * cols / 4, std::min(4 * cols, rows / 2)});
+  const Index least =
+      std::max({Index{400}, 3 * cols / 4, std::min(std::max<Index>(4 * cols, 768), rows / 2)});
   if (cols <= narrow_gram) return {rows, least};
   return {rows, cols <= very_wide_gram ? std::max(least, rows / 8) : rows + 1};
 }
@@ -77,7 +80,7 @@ double gram_rounding(Index rows, Index cols) {
 /// add(slab, worker, sum) for each slab: the first into G, and the others into zeros that are then
 /// added to it. Either `workers` take a slab each, or one does with the help of `team` threads. The
 /// bits are the same.
-inline void sum_by_slabs(Index slabs, int workers, int team, const Strided<double>& G,
+inline void sum_by_slabs(Isa isa, Index slabs, int workers, int team, const Strided<double>& G,
                          FunctionRef<void(Index, int, const Strided<double>&)> add) {
   if (slabs == 1) return add(0, 0, G);
   const Index n = G.cols;
@@ -97,9 +100,8 @@ inline void sum_by_slabs(Index slabs, int workers, int team, const Strided<doubl
       threads_for(to_double(4 * n * n), slabs == workers ? std::max(workers, team) : team);
   parallel_reduce(slabs, workers, sum_slab, [&](Index slab, int worker) {
     const Strided<double> sum = sum_of(worker);
-    parallel_for_runs(slab == 0 ? 0 : n, 32, merging, [&](Index j) {
-      for (Index i = j; i < n; ++i) G(i, j) += sum(i, j);
-    });
+    parallel_for_runs(slab == 0 ? 0 : n, 32, merging,
+                      [&](Index j) { add_multiple(isa, 1, &sum(j, j), &G(j, j), n - j); });
   });
 }
 
@@ -109,14 +111,15 @@ void add_narrow_gram(const Engine& engine, const GramSource<T>& Z, const Strided
   const int workers = worker_count(engine.threads, slabs.count());
   PanelBuffer<T> memory;
   memory.reserve(engine.isa, workers, Z.cols, std::min(panel_depth, Z.rows));
-  sum_by_slabs(slabs.count(), workers, 1, G, [&](Index slab, int worker, const auto& sum) {
-    for (Index row = slabs.begin(slab); row < slabs.end(slab); row += panel_depth) {
-      const Index depth = std::min(panel_depth, slabs.end(slab) - row);
-      const Panel<T> panel = memory.slot(worker, Z.cols, depth);
-      Z.fill(row, panel, worker);
-      add_block(engine.isa, panel, panel, 1.0, sum, Part::lower);
-    }
-  });
+  sum_by_slabs(engine.isa, slabs.count(), workers, 1, G,
+               [&](Index slab, int worker, const auto& sum) {
+                 for (Index row = slabs.begin(slab); row < slabs.end(slab); row += panel_depth) {
+                   const Index depth = std::min(panel_depth, slabs.end(slab) - row);
+                   const Panel<T> panel = memory.slot(worker, Z.cols, depth);
+                   Z.fill(row, panel, worker);
+                   add_block(engine.isa, panel, panel, 1.0, sum, Part::lower);
+                 }
+               });
 }
 
 /// The team packs the panels of the rows from `first`. Its workers count from `first_worker`.
@@ -145,7 +148,7 @@ void add_wide_gram(const Engine& engine, const GramSource<T>& Z, const Strided<d
       slabs.count() % threads == 0 && threads * gram_scratch_bytes(Z.rows, Z.cols) < 48e6;
   const int workers = apart ? threads : 1;
   const Engine team = apart ? engine.serial() : engine;
-  const Index round = std::min(panels_at_once<T>(Z.cols), ceil_div(Z.rows, panel_depth));
+  const Index round = std::min(panels_at_once<T>(Z.cols), ceil_div(slabs.height(), panel_depth));
   PanelBuffer<T> memory;
   memory.reserve(engine.isa, workers * round, Z.cols, std::min(panel_depth, Z.rows));
 
@@ -162,14 +165,15 @@ void add_wide_gram(const Engine& engine, const GramSource<T>& Z, const Strided<d
       add_lower_product(team, panels, count, 1.0, sum.block(0, 0, Z.cols, Z.cols), Z.full_cols);
     }
   };
-  sum_by_slabs(slabs.count(), workers, team.threads, G, add_slab);
+  sum_by_slabs(engine.isa, slabs.count(), workers, team.threads, G, add_slab);
 }
 
 /// The lower triangle of G += Z'Z; what lies above it is left undefined. Products are formed in T
 /// and gathered in double every `panel_depth` rows. Workers number below `worker_count(threads)`.
 template <class T>
 void add_gram(Engine engine, const GramSource<T>& Z, const Strided<double>& G) {
-  const double work = to_double(Z.rows) * to_double(Z.cols) * to_double(Z.cols + 32) / 2;
+  // Packing an entry takes as long as some 50 multiply-adds of the tile.
+  const double work = to_double(Z.rows) * to_double(Z.cols + 4) * to_double(Z.cols + 100) / 2;
   engine.threads = threads_for(work, engine.threads);
   if (Z.cols <= narrow_gram) {
     add_narrow_gram(engine, Z, G);

@@ -71,6 +71,7 @@ PLUMBLINE_INLINE void load_first(Set /*set*/, const T* from, int count, V& to) {
 
 using F64x4 = Native<double, 4>;
 using F64x8 = Native<double, 8>;
+using F32x4 = Native<float, 4>;
 using F32x8 = Native<float, 8>;
 using F32x16 = Native<float, 16>;
 
@@ -91,6 +92,9 @@ PLUMBLINE_AVX2 inline void pin(Avx2 /*set*/, F32x8& value) { asm("" : "+x"(value
 PLUMBLINE_AVX2 inline void load_first(Avx2 /*set*/, const double* from, int count, F64x4& to) {
   const __m256i lanes = _mm256_setr_epi64x(0, 1, 2, 3);
   to = _mm256_maskload_pd(from, _mm256_cmpgt_epi64(_mm256_set1_epi64x(count), lanes));
+}
+PLUMBLINE_AVX2 inline void load_first(Avx2 /*set*/, const float* from, int count, F32x4& to) {
+  to = _mm_maskload_ps(from, _mm_cmpgt_epi32(_mm_set1_epi32(count), _mm_setr_epi32(0, 1, 2, 3)));
 }
 
 PLUMBLINE_AVX512 inline void multiply_add(Avx512 /*set*/, const F64x8& a, const F64x8& b,
@@ -142,7 +146,7 @@ PLUMBLINE_INLINE void convert(Set /*set*/, const From& from, To& to) {
 
 #if defined(PLUMBLINE_X86)
 // Left to itself, g++ 12 widens in two halves.
-PLUMBLINE_AVX2 inline void convert(Avx2 /*set*/, const Native<float, 4>& from, F64x4& to) {
+PLUMBLINE_AVX2 inline void convert(Avx2 /*set*/, const F32x4& from, F64x4& to) {
   to = _mm256_cvtps_pd(from);
 }
 PLUMBLINE_AVX512 inline void convert(Avx512 /*set*/, const F32x8& from, F64x8& to) {

@@ -30,53 +30,92 @@ struct Adjustment {
   Affine step;
 };
 
-/// Adjusts and stores `steps` registers, which hold `count` items from `item` on at steps from k.
-template <class Set, class T>
-PLUMBLINE_INLINE void store_square(const Vec<double, Set>* square, const Adjustment& adjust,
-                                   Index item, Index count, Index k, Index steps,
-                                   const Panel<T>& panel) {
+/// The map of `count` items from `first`, in registers.
+template <class V>
+struct ItemMap {
+  PLUMBLINE_INLINE ItemMap(const Affine& map, Index first, Index count)
+      : scale(map.scale != nullptr ? V::load_first(map.scale + first, count) : V::all(1)),
+        shift(map.shift != nullptr ? V::load_first(map.shift + first, count) : V{}) {}
+
+  PLUMBLINE_INLINE V operator()(const V& x) const { return multiply_add(x, scale, -shift); }
+
+  V scale;
+  V shift;
+};
+
+template <class V>
+PLUMBLINE_INLINE V map_step(const Affine& map, Index k, const V& x) {
+  const double factor = map.scale_at(k);
+  return factor == 0 ? V{} : multiply_add(x, V::all(factor), V::all(-map.shift_at(k)));
+}
+
+/// Packs a source in which the items of a step are contiguous.
+template <class Set, class Source, class T>
+PLUMBLINE_INLINE void pack_straight(Set set, Strided<const Source> source, Adjustment adjust,
+                                    Panel<T> panel) {
   using V = Vec<double, Set>;
-  const Affine map = adjust.item;
-  const Affine step = adjust.step;
-  const V scale = map.scale != nullptr ? V::load_first(map.scale + item, count) : V::all(1);
-  const V shift = map.shift != nullptr ? V::load_first(map.shift + item, count) : V{};
-  T* const to = panel.at(Set{}, item, k);
-  PLUMBLINE_UNROLL
-  for (int s = 0; s < V::lanes; ++s) {
-    if (s >= steps) break;
-    V x = multiply_add(square[s], scale, -shift);
-    if (!step.is_identity()) {
-      const double factor = step.scale_at(k + s);
-      x = factor == 0 ? V{} : multiply_add(x, V::all(factor), V::all(-step.shift_at(k + s)));
+  const bool maps_steps = !adjust.step.is_identity();
+  // A run of steps at a time, so that memory sees few streams, while the cache fetches the next.
+  const Index run = source.rows < 64 ? 32 : 8;
+  for (Index first = 0; first < source.cols; first += run) {
+    const Index end = std::min(first + run, source.cols);
+    const bool has_next = end + run <= source.cols || source.col_stride == source.rows;
+    const Index ahead = has_next ? run * source.col_stride : 0;
+    for (Index item = 0; item < source.rows; item += V::lanes) {
+      const Index count = std::min<Index>(V::lanes, source.rows - item);
+      const ItemMap<V> map(adjust.item, item, count);
+      const Source* const from = source.data + item;
+      T* to = panel.at(set, item, first);
+      for (Index k = first; k < end; ++k, to += Vec<T, Set>::lanes) {
+        prefetch(from + k * source.col_stride, ahead);
+        const V x = map(V::load_first(from + k * source.col_stride, count));
+        (maps_steps ? map_step(adjust.step, k, x) : x).store(to);
+      }
     }
-    x.store(to + s * Vec<T, Set>::lanes);
   }
 }
 
-/// Packs a source that is contiguous in one direction, a square of registers at a time. It walks
-/// along `lanes` lines together while the cache fetches the next ones.
+/// Packs a source in which the steps of an item are contiguous, a square of registers at a time.
 template <class Set, class Source, class T>
-PLUMBLINE_INLINE void pack_squares(Set /*set*/, Strided<const Source> source, Adjustment adjust,
-                                   Panel<T> panel) {
+PLUMBLINE_INLINE void pack_transposed(Set set, Strided<const Source> source, Adjustment adjust,
+                                      Panel<T> panel) {
   using V = Vec<double, Set>;
   constexpr Index lanes = V::lanes;
-  const bool lines_are_items = source.col_stride == 1 && source.row_stride != 1;
-  const Strided<const Source> lines = lines_are_items ? source : source.transposed();
-  for (Index line = 0; line < lines.rows; line += lanes) {
-    const Index height = std::min(lanes, lines.rows - line);
-    for (Index along = 0; along < lines.cols; along += lanes) {
-      const Index width = std::min(lanes, lines.cols - along);
-      const Source* const corner = lines.data + line * lines.row_stride + along;
+  constexpr Index step = Vec<T, Set>::lanes;
+  for (Index item = 0; item < source.rows; item += lanes) {
+    const Index count = std::min(lanes, source.rows - item);
+    // Meanwhile the cache fetches the next items, or the first ones of the next panel. It is never
+    // asked for items that do not exist: missing pages are slow to look up.
+    const Index next = item + lanes < source.rows ? item + lanes : 0;
+    Array<const Source*, lanes> from;
+    Array<Index, lanes> ahead;
+    for (Index r = 0; r < lanes; ++r) {
+      from[r] = &source(item + std::min(r, count - 1), 0);
+      ahead[r] =
+          std::min(next + r, source.rows - 1) * source.row_stride + (next == 0 ? source.cols : 0);
+    }
+    const ItemMap<V> map(adjust.item, item, count);
+    T* to = panel.at(set, item, 0);
+    for (Index k = 0; k < source.cols; k += lanes, to += lanes * step) {
+      const Index steps = std::min(lanes, source.cols - k);
       Array<V, lanes> square;
       PLUMBLINE_UNROLL
       for (int r = 0; r < lanes; ++r) {
-        prefetch(corner, (r + lanes) * lines.row_stride);
-        const Source* const from = r < height ? corner + r * lines.row_stride : corner;
-        square[r] = width == lanes ? V::load(from) : V::load_first(from, width);
+        prefetch(source.data + k, ahead[r]);
+        square[r] = V::load_first(from[r] + k, steps);
       }
-      if (lines_are_items) transpose(square);
-      store_square(square, adjust, lines_are_items ? line : along, lines_are_items ? height : width,
-                   lines_are_items ? along : line, lines_are_items ? width : height, panel);
+      transpose(square);
+      if (steps == lanes && adjust.step.is_identity()) {
+        PLUMBLINE_UNROLL
+        for (int s = 0; s < lanes; ++s) map(square[s]).store(to + s * step);
+        continue;
+      }
+      Array<double, lanes * lanes> mapped;
+      PLUMBLINE_UNROLL
+      for (int s = 0; s < lanes; ++s) map(square[s]).store(mapped + s * lanes);
+      for (Index s = 0; s < steps; ++s) {
+        map_step(adjust.step, k + s, V::load(mapped + s * lanes)).store(to + s * step);
+      }
     }
   }
 }
@@ -88,45 +127,59 @@ void pack_item(Strided<const Source> source, Index i, const Adjustment& adjust, 
   const double shift = adjust.item.shift_at(i);
   const Affine step = adjust.step;
   const auto mapped = [&](Index k) { return static_cast<double>(source(i, k)) * scale - shift; };
-  if (step.is_identity()) {
-    for (Index k = 0; k < source.cols; ++k) to[k * lanes] = static_cast<T>(mapped(k));
-    return;
-  }
-  for (Index k = 0; k < source.cols; ++k) {
-    const double factor = step.scale_at(k);
-    to[k * lanes] = static_cast<T>(factor == 0 ? 0 : mapped(k) * factor - step.shift_at(k));
+  if (!step.is_identity()) {
+    for (Index k = 0; k < source.cols; ++k) {
+      const double factor = step.scale_at(k);
+      to[k * lanes] = static_cast<T>(factor == 0 ? 0 : mapped(k) * factor - step.shift_at(k));
+    }
+  } else if (source.col_stride == 0) {
+    const auto value = static_cast<T>(mapped(0));
+    for (Index k = 0; k < source.cols; ++k) to[k * lanes] = value;
+  } else {
+    for (Index k = 0; k < source.cols; ++k) {
+      prefetch(&source(i, k), source.cols * source.col_stride);
+      to[k * lanes] = static_cast<T>(mapped(k));
+    }
   }
 }
 
 /// Packs the rows of `source` as the items of `panel` from `first_item` on; its columns are the
 /// steps. The rest of the last strip gets finite filler, so pack several sources left to right.
+template <class Source, class T>
+void pack_stored(Isa isa, Strided<const Source> source, const Adjustment& adjust,
+                 const Panel<T>& panel, Index first_item = 0) {
+  const Index lanes = panel.lanes;
+  const bool by_squares =
+      isa != Isa::portable && (source.row_stride == 1 || source.col_stride == 1);
+  const Index end = first_item + source.rows;
+  const Index aligned = by_squares ? std::min(round_up(first_item, lanes), end) : end;
+
+  // Squares fill registers of doubles, which may be only half of a strip.
+  if (end % lanes != 0 && end - end % lanes >= first_item &&
+      (aligned == end || lanes != lanes_of<double>(isa))) {
+    std::fill_n(panel.at(end - end % lanes, 0), source.cols * lanes, T{0});
+  }
+  for (Index item = first_item; item < aligned; ++item) {
+    pack_item(source, item - first_item, adjust, panel.at(item, 0), lanes);
+  }
+  if (aligned == end) return;
+  const Index done = aligned - first_item;
+  const auto rest = source.block(done, 0, source.rows - done, source.cols);
+  const Adjustment rest_adjust{adjust.item.from(done), adjust.step};
+  const Panel<T> to = panel.middle_items(aligned, rest.rows);
+  dispatch(isa, [&](auto set) PLUMBLINE_INLINED {
+    if constexpr (!std::is_same_v<decltype(set), Portable>) {
+      if (rest.row_stride == 1) return pack_straight(set, rest, rest_adjust, to);
+      pack_transposed(set, rest, rest_adjust, to);
+    }
+  });
+}
+
+/// The same for a source of either type, which compiles the code for both.
 template <class T>
 void pack(Isa isa, const DenseView& source, const Adjustment& adjust, const Panel<T>& panel,
           Index first_item = 0) {
-  source.visit([&](auto from) {
-    const Index lanes = panel.lanes;
-    const bool by_squares = isa != Isa::portable && (from.row_stride == 1 || from.col_stride == 1);
-    const Index end = first_item + from.rows;
-    const Index aligned = by_squares ? std::min(round_up(first_item, lanes), end) : end;
-
-    // Squares fill registers of doubles, which may be only half of a strip.
-    if (end % lanes != 0 && end - end % lanes >= first_item &&
-        (aligned == end || lanes != lanes_of<double>(isa))) {
-      std::fill_n(panel.at(end - end % lanes, 0), from.cols * lanes, T{0});
-    }
-    for (Index item = first_item; item < aligned; ++item) {
-      pack_item(from, item - first_item, adjust, panel.at(item, 0), lanes);
-    }
-    if (aligned == end) return;
-    const Index done = aligned - first_item;
-    const auto rest = from.block(done, 0, from.rows - done, from.cols);
-    const Adjustment rest_adjust{adjust.item.from(done), adjust.step};
-    const Panel<T> to = panel.middle_items(aligned, rest.rows);
-    dispatch(isa, [&](auto set) PLUMBLINE_INLINED {
-      if constexpr (!std::is_same_v<decltype(set), Portable>)
-        pack_squares(set, rest, rest_adjust, to);
-    });
-  });
+  source.visit([&](auto stored) { pack_stored(isa, stored, adjust, panel, first_item); });
 }
 
 /// The rows of `source` as a panel in `buffer`.

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <vector>
 
+#include "plumbline/compute/lookahead.hpp"
 #include "plumbline/compute/pack.hpp"
 #include "plumbline/compute/tile.hpp"
 #include "plumbline/core/parallel.hpp"
@@ -19,8 +20,8 @@ enum class Part { all, lower };
 
 /// C(i, j) += sign * the entries of the tile that lie inside C.
 template <class T, class Set>
-PLUMBLINE_INLINE void add_tile(const StoredTile<T, Set>& tile, double sign,
-                               const Strided<double>& C, Index i, Index j) {
+PLUMBLINE_INLINE void add_tile(const StoredTile<T, Set>& tile, double sign, Strided<double> C,
+                               Index i, Index j) {
   using V = Vec<double, Set>;
   const Index rows = std::min(tile.height, C.rows - i);
   const Index cols = std::min<Index>(Set::tile_cols, C.cols - j);
@@ -28,25 +29,40 @@ PLUMBLINE_INLINE void add_tile(const StoredTile<T, Set>& tile, double sign,
     double* const to = C.data + (j + c) * C.col_stride + i;
     Index r = 0;
     for (; r + V::lanes <= rows; r += V::lanes) {
-      prefetch(to, r + Set::tile_cols * C.col_stride);
       multiply_add(V::all(sign), V::load(tile.sums[c] + r), V::load(to + r)).store(to + r);
     }
     for (; r < rows; ++r) to[r] += sign * static_cast<double>(tile.sums[c][r]);
   }
 }
 
-/// C += sign * A B' on one thread, for the packed rows of A and B and a sign of 1 or -1. One strip
-/// of B stays in the first-level cache while A, which should fit in the second, streams past it.
+/// C += sign * A B' on one thread, for the packed rows of A and B and a sign of 1 or -1. A, which
+/// should fit in the second-level cache, streams past one strip of B after another. Meanwhile the
+/// next strip and its columns of C are fetched.
 template <class T>
 void add_block(Isa isa, const Panel<T>& A, const Panel<T>& B, double sign, const Strided<double>& C,
                Part part) {
   dispatch(isa, [&](auto set) PLUMBLINE_INLINED {
     using Set = decltype(set);
-    for (Index j = 0; j < B.items; j += Set::tile_cols) {
-      const Index first = part == Part::lower ? j - j % Vec<T, Set>::lanes : 0;
+    constexpr Index lanes = Vec<T, Set>::lanes;
+    constexpr Index width = Set::tile_cols;
+    const Index pauses =
+        ceil_div(A.items, Set::tile_vectors * lanes) * ceil_div(A.depth, steps_between_pauses);
+    const bool is_cached = part == Part::lower && C.col_stride <= panel_depth;
+    for (Index j = 0; j < B.items; j += width) {
+      const Index first = part == Part::lower ? j - j % lanes : 0;
+      Lookahead of_B;
+      Lookahead of_C;
+      if (const Index next = j + width; next < B.items && !is_cached) {
+        const Index strips = next % lanes == 0 && part == Part::all ? ceil_div(width, lanes) : 0;
+        of_B = {B.at(set, next, 0), B.depth * lanes, strips, B.strip_stride, pauses};
+        of_C = {&C(0, next), C.rows, std::min(width, C.cols - next), C.col_stride, pauses};
+      }
       StoredTile<T, Set> tile;
       for (Index i = first; i < A.items; i += tile.height) {
-        tile.multiply(A, i, B, j);
+        tile.multiply(A, i, B, j, [&]() PLUMBLINE_INLINED {
+          of_B.fetch();
+          of_C.fetch();
+        });
         add_tile(tile, sign, C, i, j);
       }
     }
@@ -57,31 +73,37 @@ void add_block(Isa isa, const Panel<T>& A, const Panel<T>& B, double sign, const
 inline constexpr Index block_items = 4 * panel_granule;
 
 /// The lower triangle of C += sign * P P', for each of `count` panels in turn. Of the columns from
-/// `full_cols` on, only the diagonal is wanted. Each thread owns square blocks of C.
+/// `full_cols` on, only the diagonal is wanted. Each thread owns blocks of C.
 template <class T>
 void add_lower_product(const Engine& engine, const Panel<T>* panels, Index count, double sign,
                        const Strided<double>& C, Index full_cols) {
   const Index n = C.rows;
   const double work = to_double(n) * to_double(n) * to_double(count * panels->depth) / 2;
   const int workers = worker_count(threads_for(work, engine.threads));
-  // An entry's sum does not depend on the block that it is in, so the size may suit the team.
-  Index size = block_items;
-  while (workers > 1 && size > panel_granule && (n / size) * (n / size) < Index{12} * workers) {
-    size -= panel_granule;
-  }
-  const Index blocks = ceil_div(n, size);
+  // An entry's sum does not depend on the block that it is in, so the shape may suit the team. A
+  // wide block does more with its rows of P once they are in the cache.
+  Index height = block_items;
+  Index span = 8;
+  const auto is_coarse = [&] { return (n / height) * (n / height) < span * 6 * workers; };
+  while (workers > 1 && span > 1 && is_coarse()) span /= 2;
+  while (workers > 1 && height > panel_granule && is_coarse()) height -= panel_granule;
+  const Index width = span * height;
+  const Index across = ceil_div(n, width);
+  const Index blocks = ceil_div(n, height) * across;
 
-  parallel_for(blocks * (blocks + 1) / 2, workers, [&](Index task, int /*worker*/) {
-    // By diagonals from the outermost corner, so that the half-size blocks come last.
-    Index length = 1;
-    for (; task >= length; ++length) task -= length;
-    const Index j = task * size;
-    const Index i = j + (blocks - length) * size;
-    if (j >= full_cols && i != j) return;
-    const Strided<double> block = C.block(i, j, std::min(size, n - i), std::min(size, n - j));
-    for (const Panel<T>* panel = panels; panel != panels + count; ++panel) {
-      add_block(engine.isa, panel->middle_items(i, block.rows), panel->middle_items(j, block.cols),
-                sign, block, i == j ? Part::lower : Part::all);
+  // From the bottom up, so that the small blocks come last.
+  parallel_for(blocks, workers, [&](Index task, int /*worker*/) {
+    const Index i = (blocks - 1 - task) / across * height;
+    const Index j = task % across * width;
+    const Index rows = std::min(height, n - i);
+    const Index cols = std::min({i, j + width, full_cols}) - j;
+    for (const Panel<T>* panel = panels; panel != panels + count && j <= i; ++panel) {
+      const Panel<T> A = panel->middle_items(i, rows);
+      if (cols > 0) {
+        add_block(engine.isa, A, panel->middle_items(j, cols), sign, C.block(i, j, rows, cols),
+                  Part::all);
+      }
+      if (i < j + width) add_block(engine.isa, A, A, sign, C.block(i, i, rows, rows), Part::lower);
     }
   });
 }

@@ -43,43 +43,84 @@ struct LaneSums {
   }
 };
 
-/// For the rows A in the first p steps of `rows`, and y in step `y_step`: forms r = y - A b and
-/// adds A' W r to sums 0 .. p - 1, all in double-double, and r' W r to sum p. `weights` covers
-/// whole strips, with zeros past the last row. `residuals`, as long, receives r.
-inline void add_normal_residual(Isa isa, const Panel<double>& rows, Index p, Index y_step,
-                                const double* weights, const DoubleDouble* b, const LaneSums& sums,
-                                double* residuals) {
+/// Rows in whole strips, one to a lane: the items of a panel, or a column-major matrix in place.
+struct Strips {
+  const double* data;
+  Index rows;
+  Index cols;
+  Index strip_stride;
+  Index col_stride;
+
+  static Strips of(const Panel<double>& panel, Index cols) {
+    return {panel.data, round_up(panel.items, panel.lanes), cols, panel.strip_stride, panel.lanes};
+  }
+};
+
+/// sum += x y, in double-double or on the high parts alone.
+template <bool Exact, class V>
+PLUMBLINE_INLINE void add_term(Extended<V>& sum, const V& x, const Extended<V>& y) {
+  if constexpr (Exact) {
+    accumulate(sum, pinned(x), y);
+  } else {
+    sum.high = multiply_add(pinned(x), y.high, sum.high);
+  }
+}
+
+/// With A = [X diag(scale), 1]: replaces y by r = y - A b, and adds A' W r to the sums, then r' W r
+/// to one more. A null `scale` is all 1. The products with X are in double-double if `Exact`, and
+/// in double otherwise. Both sweeps go column by column, so that the first does its arithmetic
+/// while X arrives from memory.
+template <bool Exact>
+void add_normal_residual(Isa isa, const Strips& X, const double* scale, const double* weights,
+                         const DoubleDouble* b, double* y, const LaneSums& sums) {
   dispatch(isa, [=](auto set) PLUMBLINE_INLINED {
     using V = Vec<double, decltype(set)>;
-    const Index strips = ceil_div(rows.items, V::lanes);
-    Array<double, residual_rows> high;
-    Array<double, residual_rows> low;
-    V squares{};
+    const auto [data, rows, n, strip_stride, col_stride] = X;
+    const Index strips = rows / V::lanes;
+    const Index ahead = ceil_div(32, strips);  // Columns that are on their way.
+    Array<Extended<V>, residual_rows / V::lanes> r;
 
     for (Index s = 0; s < strips; ++s) {
-      const double* const strip = rows.data + s * rows.strip_stride;
-      Extended<V> excess{-V::load(strip + y_step * V::lanes)};
-      for (Index j = 0; j < p; ++j) {
-        accumulate(excess, V::load(strip + j * V::lanes), {V::all(b[j].high), V::all(b[j].low)});
+      r[s] = exact_sum(V::load(y + s * V::lanes), V::all(-b[n].high));
+      r[s].low = r[s].low - V::all(b[n].low);
+    }
+    for (Index j = 0; j < n; ++j) {
+      const V unit = V::all(scale != nullptr ? -scale[j] : -1);
+      const Extended<V> slope{V::all(b[j].high), V::all(b[j].low)};
+      const double* const x = data + j * col_stride;
+      const Index next = j + ahead < n ? ahead * col_stride : 0;
+      for (Index s = 0; s < strips; ++s) {
+        prefetch(x + s * strip_stride, next);
+        add_term<Exact>(r[s], unit * V::load(x + s * strip_stride), slope);
       }
-      const Extended<V> r = -exact_sum(excess.high, excess.low);
-      const V weight = V::load(weights + s * V::lanes);
-      const Extended<V> weighted = exact_product(weight, r.high);
-      weighted.high.store(high + s * V::lanes);
-      multiply_add(weight, r.low, weighted.low).store(low + s * V::lanes);
-      squares = multiply_add(weighted.high, r.high, squares);
-      r.high.store(residuals + s * V::lanes);
     }
 
-    for (Index j = 0; j < p; ++j) {
+    Extended<V> total{};
+    V squares{};
+    for (Index s = 0; s < strips; ++s) {
+      const Extended<V> residual = exact_sum(r[s].high, r[s].low);
+      const V weight = V::load(weights + s * V::lanes);
+      residual.high.store(y + s * V::lanes);
+      r[s] = exact_product(weight, residual.high);
+      r[s].low = multiply_add(weight, residual.low, r[s].low);
+      accumulate(total, V::all(1), r[s]);
+      squares = multiply_add(r[s].high, residual.high, squares);
+    }
+    sums.add(n, total);
+    sums.add(n + 1, Extended<V>{squares});
+
+    // Backwards, since the last columns are the likeliest to be in the cache.
+    for (Index j = n - 1; j >= 0; --j) {
+      const V unit = V::all(scale != nullptr ? scale[j] : 1);
+      const double* const x = data + j * col_stride;
+      const Index next = j >= ahead ? -ahead * col_stride : 0;
       Extended<V> sum{};
       for (Index s = 0; s < strips; ++s) {
-        accumulate(sum, V::load(rows.data + s * rows.strip_stride + j * V::lanes),
-                   {V::load(high + s * V::lanes), V::load(low + s * V::lanes)});
+        prefetch(x + s * strip_stride, next);
+        add_term<Exact>(sum, unit * V::load(x + s * strip_stride), r[s]);
       }
       sums.add(j, sum);
     }
-    sums.add(p, Extended<V>{squares});
   });
 }
 

@@ -19,13 +19,20 @@ struct Tile {
   Array<Array<V, Vectors>, cols> sums;
 };
 
+/// The steps that the inner loop takes between two pauses.
+inline constexpr Index steps_between_pauses = 32;
+
 /// The one inner loop of the library. i is a multiple of the lanes and j of the tile's width.
-/// Entries for items past the end of a panel hold nothing of use.
-template <int Vectors, class Set, class T>
+/// Entries for items past the end of a panel hold nothing of use. It calls pause() now and then,
+/// for the caller to fetch what comes next.
+template <int Vectors, class Set, class T, class Pause>
 PLUMBLINE_INLINE Tile<T, Set, Vectors> multiply_tile(Set set, const Panel<T>& a, Index i,
-                                                     const Panel<T>& b, Index j) {
+                                                     const Panel<T>& b, Index j,
+                                                     const Pause& pause) {
   using V = Vec<T, Set>;
   constexpr int lanes = V::lanes;
+  // Steps of a whole cache line outrun the processor's own fetching from the second level.
+  constexpr bool fetches = sizeof(V) == cache_line && Vectors > 1;
   Tile<T, Set, Vectors> tile;
   PLUMBLINE_UNROLL
   for (int c = 0; c < Set::tile_cols; ++c) {
@@ -34,64 +41,65 @@ PLUMBLINE_INLINE Tile<T, Set, Vectors> multiply_tile(Set set, const Panel<T>& a,
   }
   const T* left = a.at(set, i, 0);
   const T* right = b.at(set, j, 0);
-  for (Index k = a.depth; k > 0; --k, left += lanes, right += lanes) {
-    Array<V, Vectors> column;
-    PLUMBLINE_UNROLL
-    for (int v = 0; v < Vectors; ++v) column[v] = V::load(left + v * a.strip_stride);
-    prefetch(right, b.strip_stride);  // The next strip of b, for the next column of tiles.
-    PLUMBLINE_UNROLL
-    for (int c = 0; c < Set::tile_cols; ++c) {
-      const V factor = V::all(right[c / lanes * b.strip_stride + c % lanes]);
+  for (Index rest = a.depth; rest > 0; rest -= steps_between_pauses) {
+    pause();
+    const T* const end = left + std::min(rest, steps_between_pauses) * lanes;
+    do {
+      Array<V, Vectors> column;
       PLUMBLINE_UNROLL
       for (int v = 0; v < Vectors; ++v) {
-        tile.sums[c][v] = multiply_add(column[v], factor, tile.sums[c][v]);
+        column[v] = V::load(left + v * a.strip_stride);
+        if constexpr (fetches) prefetch<Cache::first>(left + v * a.strip_stride, 6 * lanes);
       }
-    }
+      if constexpr (fetches) prefetch<Cache::first>(right, 6 * lanes);
+      PLUMBLINE_UNROLL
+      for (int c = 0; c < Set::tile_cols; ++c) {
+        const V factor = V::all(right[c / lanes * b.strip_stride + c % lanes]);
+        PLUMBLINE_UNROLL
+        for (int v = 0; v < Vectors; ++v) {
+          tile.sums[c][v] = multiply_add(column[v], factor, tile.sums[c][v]);
+        }
+      }
+      left += lanes;
+      right += lanes;
+    } while (left != end);
   }
   return tile;
 }
 
-/// use(tile) for the tile at items i and j: the highest that the rest of `a` fills, so that at most
-/// one register is partly filled. Returns its height.
-template <class Set, class T, class Use>
-PLUMBLINE_INLINE Index with_tile(Set set, const Panel<T>& a, Index i, const Panel<T>& b, Index j,
-                                 const Use& use) {
-  constexpr Index lanes = Vec<T, Set>::lanes;
-  static_assert(Set::tile_vectors == 3);
-  // Two tiles of two registers beat one of three and one of one, which is bound by its loads.
-  const Index strips = ceil_div(a.items - i, lanes);
-  const Index vectors = strips == 4 ? 2 : std::min<Index>(strips, 3);
-  if (vectors == 3) use(multiply_tile<3>(set, a, i, b, j));
-  if (vectors == 2) use(multiply_tile<2>(set, a, i, b, j));
-  if (vectors == 1) use(multiply_tile<1>(set, a, i, b, j));
-  return vectors * lanes;
-}
-
-/// epilogue(i, tile) for the tiles of items first .. a.items of `a` against the tile's width of
-/// items of `b` from j.
-template <class Set, class T, class Epilogue>
-PLUMBLINE_INLINE void for_each_tile_down(Set set, const Panel<T>& a, Index first, const Panel<T>& b,
-                                         Index j, const Epilogue& epilogue) {
-  for (Index i = first; i < a.items;) {
-    i += with_tile(set, a, i, b, j, [&](const auto& tile) PLUMBLINE_INLINED { epilogue(i, tile); });
-  }
-}
+/// For a caller with nothing to fetch.
+inline constexpr auto no_pause = []() PLUMBLINE_INLINED {};
 
 /// A tile of any height, in memory: an epilogue that can work from here is compiled only once.
 template <class T, class Set>
 struct StoredTile {
-  Array<Array<T, Set::tile_vectors * Vec<T, Set>::lanes>, Set::tile_cols> sums;
+  static constexpr Index lanes = Vec<T, Set>::lanes;
+
+  Array<Array<T, Set::tile_vectors * lanes>, Set::tile_cols> sums;
   Index height;
 
-  PLUMBLINE_INLINE void multiply(const Panel<T>& a, Index i, const Panel<T>& b, Index j) {
-    height = with_tile(Set{}, a, i, b, j, [&](const auto& tile) PLUMBLINE_INLINED {
+  /// The tile at items i and j: the highest that the rest of `a` fills, so that at most one
+  /// register is partly filled.
+  template <class Pause>
+  PLUMBLINE_INLINE void multiply(const Panel<T>& a, Index i, const Panel<T>& b, Index j,
+                                 const Pause& pause) {
+    static_assert(Set::tile_vectors == 3);
+    // Two tiles of two registers beat one of three and one of one, which is bound by its loads.
+    const Index strips = ceil_div(a.items - i, lanes);
+    const Index vectors = strips == 4 ? 2 : std::min<Index>(strips, 3);
+    if (vectors == 3) store(multiply_tile<3>(Set{}, a, i, b, j, pause));
+    if (vectors == 2) store(multiply_tile<2>(Set{}, a, i, b, j, pause));
+    if (vectors == 1) store(multiply_tile<1>(Set{}, a, i, b, j, pause));
+    height = vectors * lanes;
+  }
+
+  template <int Vectors>
+  PLUMBLINE_INLINE void store(const Tile<T, Set, Vectors>& tile) {
+    PLUMBLINE_UNROLL
+    for (int c = 0; c < Set::tile_cols; ++c) {
       PLUMBLINE_UNROLL
-      for (int c = 0; c < Set::tile_cols; ++c) {
-        PLUMBLINE_UNROLL
-        for (int v = 0; v < tile.vectors; ++v)
-          tile.sums[c][v].store(sums[c] + v * Vec<T, Set>::lanes);
-      }
-    });
+      for (int v = 0; v < Vectors; ++v) tile.sums[c][v].store(sums[c] + v * lanes);
+    }
   }
 };
 

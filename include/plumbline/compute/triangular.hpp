@@ -58,7 +58,7 @@ inline void solve_packed(Isa isa, const Panel<double>& L, const Panel<double>& r
     StoredTile<double, decltype(set)> tile;
     for (Index j = 0; j < rows.depth; j += decltype(set)::tile_cols) {
       for (Index i = 0; i < rows.items; i += tile.height) {
-        tile.multiply(rows.middle_depth(0, j), i, L, j);
+        tile.multiply(rows.middle_depth(0, j), i, L, j, no_pause);
         substitute(tile, L, rows, i, j);
       }
     }

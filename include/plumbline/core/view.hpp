@@ -64,6 +64,12 @@ class DenseView {
     return is_float_ ? f(as<float>()) : f(as<double>());
   }
 
+  /// The entries, if they are doubles and each column is contiguous; otherwise null.
+  const double* columns_in_place() const {
+    return is_float_ || row_stride_ != 1 ? nullptr : as<double>().data;
+  }
+  Index col_stride() const { return col_stride_; }
+
   double operator()(Index i, Index j) const {
     return is_float_ ? static_cast<double>(as<float>()(i, j)) : as<double>()(i, j);
   }

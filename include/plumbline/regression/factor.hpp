@@ -75,11 +75,15 @@ inline double smallest_singular_value(Isa isa, const Strided<const double>& L,
   return is_finite(growth) ? 1 / growth : 0;
 }
 
+/// The threads for two estimates of a norm. Each column of each solve waits for the one before.
+inline int threads_to_estimate(const Engine& engine, Index order) {
+  return threads_for(to_double(order * (8 * order + 10'000)), engine.threads);
+}
+
 inline void estimate_extremes(const Engine& engine, Factor& factor) {
   if (factor.rank == 0) return;
   const Strided<const double> L = factor.independent();
-  const int threads = threads_for(8 * to_double(L.rows * L.rows), engine.threads);
-  parallel_for(2, threads, [&](Index task, int /*worker*/) {
+  parallel_for(2, threads_to_estimate(engine, L.rows), [&](Index task, int /*worker*/) {
     if (task == 0) {
       factor.largest = std::max(1.0, largest_singular_value(engine.isa, L));
     } else {
@@ -136,9 +140,11 @@ inline Factor factor_sums(const Engine& engine, const Sums& sums,
   const auto fill = [&](Eigen::MatrixXd& G) {
     parallel_for_runs(n, 32, threads_for(4 * to_double(n * n), engine.threads), [&](Index k) {
       const double* const from = &sums.products(0, factor.order[k]);
+      const double own_inverse = inverse[k];
+      const double own_lean = lean[k];
       G(k, k) = 1;
       for (Index i = k + 1; i < n; ++i) {
-        G(i, k) = from[factor.order[i]] * inverse[i] * inverse[k] - lean[i] * lean[k];
+        G(i, k) = from[factor.order[i]] * inverse[i] * own_inverse - lean[i] * own_lean;
       }
     });
   };

@@ -52,12 +52,11 @@ inline double estimate_gram_condition(const Engine& engine, const Frame& frame,
 
   double norm = 0;
   double inverse_norm = 0;
-  parallel_for(2, threads_for(8 * to_double(n * n), engine.threads),
-               [&](Index task, int /*worker*/) {
-                 Eigen::VectorXd x(n + 1);
-                 if (task == 0) norm = estimate_norm(x, 4, multiply);
-                 if (task == 1) inverse_norm = estimate_norm(x, 4, divide);
-               });
+  parallel_for(2, threads_to_estimate(engine, n), [&](Index task, int /*worker*/) {
+    Eigen::VectorXd x(n + 1);
+    if (task == 0) norm = estimate_norm(x, 4, multiply);
+    if (task == 1) inverse_norm = estimate_norm(x, 4, divide);
+  });
   const double ratio = norm * inverse_norm;
   return is_finite(ratio) ? std::max(1.0, ratio * ratio) : infinity;
 }

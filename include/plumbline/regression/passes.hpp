@@ -17,6 +17,8 @@ struct Estimate {
   std::vector<DoubleDouble> gradient;
   /// The norm of r, with weights: the gradient's rounding is in proportion to it.
   double residual_norm = 0;
+  /// Whether the next pass may work in plain double.
+  bool may_round = false;
 };
 
 /// All that the solver may ask of the data once it has their sums.
@@ -33,7 +35,8 @@ class Passes {
   virtual Eigen::MatrixXd preconditioned_sums(const Frame& frame, const Factor& factor,
                                               const Eigen::MatrixXd& R) const = 0;
 
-  /// Fills in the gradient and the residual norm of each estimate, in double-double.
+  /// Fills in the gradient and the residual norm of each estimate, in double-double unless it
+  /// allows less.
   virtual void find_gradients(const Frame& frame,
                               const std::vector<Estimate*>& estimates) const = 0;
 };

@@ -66,7 +66,8 @@ inline FactoredRows factor_rows(const Engine& engine, const Rows& rows,
                                 const LeastSquaresOptions& options, bool accurate) {
   check_direct_memory(rows.counted(), rows.width(), plain_matrices, options.memory_limit);
   Stopwatch clock;
-  FactoredRows result{sum_rows<double>(engine, rows, options, sampled_frame(rows, options)), {}};
+  FactoredRows result{sum_rows<double>(engine, rows, options, sampled_frame(engine, rows, options)),
+                      {}};
   result.seconds.gram = clock.lap();
   const RowPasses passes(engine, rows);
   result.factor = full_factor(engine, result.sums, &passes, options, accurate);
@@ -80,7 +81,7 @@ inline std::optional<FactoredRows> factor_rows_in_float(const Engine& engine, co
   if (rows.features() < 120) return std::nullopt;
   check_direct_memory(rows.counted(), rows.width(), plain_matrices, options.memory_limit);
   Stopwatch clock;
-  const Frame frame = sampled_frame(rows, options);
+  const Frame frame = sampled_frame(engine, rows, options);
   if (!float_may_pay(rows, frame, options) ||
       sample_is_ill_conditioned(engine, rows, frame, options)) {
     return std::nullopt;
@@ -100,8 +101,10 @@ inline std::optional<FactoredRows> factor_rows_in_float(const Engine& engine, co
   return result;
 }
 
-inline LinearSolution solve_primal(const Engine& engine, const Rows& rows, bool from_float,
+inline LinearSolution solve_primal(Engine engine, const Rows& rows, bool from_float,
                                    const LeastSquaresOptions& options) {
+  const Index entries = std::max(rows.size(), rows.features()) * rows.features();
+  engine.threads = threads_for(25 * to_double(entries), engine.threads);
   std::optional<FactoredRows> factored = factor_rows_in_float(engine, rows, options);
   if (!factored)
     factored = factor_rows(engine, rows, options, options.method == Method::pseudo_inverse);

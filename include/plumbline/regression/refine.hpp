@@ -17,7 +17,7 @@ namespace plumbline::detail {
 /// A step solves L L' d = g for the gradient g, and adds d to the coefficients. With e their error
 /// on unit columns, it shrinks |A e| by the factor's contraction rho, so a step of size
 /// s = |L^-1 g| leaves |A e| <= s rho / (1 - rho), and |e| <= |A e| / smallest. Coefficients and
-/// gradient are in double-double, so only rounding of order epsilon^2 limits this.
+/// gradient can be in double-double, so only rounding of order epsilon^2 limits this.
 class Refinement {
  public:
   Refinement(Isa isa, const Sums& sums, const Factor& factor, Index output)
@@ -27,7 +27,8 @@ class Refinement {
         b_(sums.frame, factor.columns, sums.features, output),
         y_(sums.features + 1 + output),
         y_norm_(std::sqrt(sums.products(y_, y_))),
-        rho_(std::min(factor.contraction(), 0.9)) {}
+        rho_(std::min(factor.contraction(), 0.9)),
+        may_round_(sums.rounding > 1e-8) {}
 
   Iterate& iterate() { return b_; }
   const Iterate& iterate() const { return b_; }
@@ -54,15 +55,32 @@ class Refinement {
                                of_y + sums_->rounding * factor_->sums_norm * slopes, y_norm_);
   }
 
+  /// The estimate, for a pass to fill in. Mending the rounding of `float` sums seldom takes
+  /// double-double: plain double does, if it adds little to the target or to what the step leaves.
+  Estimate& prepare_pass(double target) {
+    Estimate& estimate = b_.estimate();
+    estimate.may_round = false;
+    if (may_round_) {
+      const double noise = rounding_of_pass(epsilon, y_norm_);
+      estimate.may_round = b_.relative_error(noise / factor_->smallest, noise, y_norm_) <
+                           std::max(target / 2, 1e-3 * rho_ * error_);
+    }
+    return estimate;
+  }
+
   /// Takes a step, once a pass has filled in the estimate's gradient.
   void advance() {
     const double size = step(b_.shifted_gradient());
-    const double noise = rounding_of_pass();
+    const bool rounded = b_.estimate().may_round;
+    const double noise =
+        rounding_of_pass(rounded ? epsilon : epsilon * epsilon, b_.estimate().residual_norm);
     const bool is_slow = size > 0.75 * last_step_;
     const double left = is_slow ? 4 * size : size * rho_ / (1 - rho_);
-    stalled_ = is_slow || left <= noise / 4;
+    const bool is_spent = is_slow || left <= noise / 4;
+    may_round_ = rounded && !is_spent;
+    stalled_ = is_spent && !rounded;
     needs_mending_ = false;
-    last_step_ = size;
+    last_step_ = rounded ? size + 2 * noise : size;
     error_ = b_.relative_error((left + noise) / factor_->smallest, left + noise, y_norm_);
   }
 
@@ -115,7 +133,7 @@ class Refinement {
   }
 
   /// What the rounding of a pass does to |A e|. Both of its sweeps work on the raw columns.
-  double rounding_of_pass() const {
+  double rounding_of_pass(double unit, double residual_norm) const {
     const Columns& columns = factor_->columns;
     const Index n = sums_->features;
     double fitted =
@@ -127,9 +145,8 @@ class Refinement {
       const double ratio = columns.is_flat(j) ? 0 : columns.raw_norm[j] / columns.norm[j];
       raw_squares += ratio * ratio;
     }
-    const double of_gradient =
-        std::sqrt(raw_squares) * b_.estimate().residual_norm / factor_->smallest;
-    return epsilon * epsilon * ((4 + to_double(n) / 16) * fitted + 4 * of_gradient);
+    const double of_gradient = std::sqrt(raw_squares) * residual_norm / factor_->smallest;
+    return unit * ((4 + to_double(n) / 16) * fitted + 4 * of_gradient);
   }
 
   Isa isa_;
@@ -139,6 +156,7 @@ class Refinement {
   Index y_;
   double y_norm_;
   double rho_;
+  bool may_round_;
   double error_ = 0;
   double null_error_ = 0;
   double last_step_ = std::numeric_limits<double>::max();
@@ -163,7 +181,7 @@ inline Index refine(const Frame& frame, const Passes& passes, double target,
       const std::size_t end = std::min(first + together, waiting.size());
       estimates.clear();
       for (std::size_t k = first; k < end; ++k)
-        estimates.push_back(&waiting[k]->iterate().estimate());
+        estimates.push_back(&waiting[k]->prepare_pass(target));
       passes.find_gradients(frame, estimates);
       for (std::size_t k = first; k < end; ++k) waiting[k]->advance();
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <utility>
 
 #include "plumbline/compute/pack.hpp"
 #include "plumbline/compute/residual.hpp"
@@ -44,7 +45,31 @@ class RowPanel {
     return weights;
   }
 
+  /// The height for `strips`. Columns that are read in place come faster in long runs.
+  static Index strips_height(const Rows& rows) {
+    return is_in_place(rows) ? residual_rows : height(rows.features());
+  }
+
+  /// A run of X, and its weights as `weigh` gives them. It is packed only if it has to be.
+  std::pair<Strips, const double*> strips(Isa isa, const Rows& rows, Index first, Index count) {
+    const Index lanes = lanes_of<double>(isa);
+    if (!is_in_place(rows) || count % lanes != 0) {
+      return {Strips::of(load(isa, rows, {}, first, count), rows.features()), weigh(rows, first)};
+    }
+    const DenseView& X = rows.X().dense();
+    double* const ones = weights_.reserve(residual_rows);
+    std::fill_n(ones, count, 1.0);
+    return {{X.columns_in_place() + first, count, X.cols(), lanes, X.col_stride()}, ones};
+  }
+
  private:
+  /// Rows of weight zero would have to be cleared. The last run may need packing all the same, so
+  /// very long rows are left out too.
+  static bool is_in_place(const Rows& rows) {
+    return rows.X().dense().columns_in_place() != nullptr && !rows.is_weighted() &&
+           rows.features() <= 8000;
+  }
+
   Buffer<double> dense_;
   Buffer<double> weights_;
   PanelBuffer<double> memory_;

@@ -2,7 +2,6 @@
 
 #include <Eigen/Core>
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <cstddef>
 #include <vector>
@@ -88,7 +87,7 @@ class RowPasses final : public Passes {
                       Eigen::MatrixXd* residuals) const {
     const Index entries = rows_->features() + 2;
     const Index count = entries * static_cast<Index>(estimates.size());
-    const Index height = RowPanel::height(rows_->features());
+    const Index height = RowPanel::strips_height(*rows_);
     const Slabs slabs(rows_->size(), 512);
     const double work = 16 * to_double(rows_->size() * count);
     const int workers = worker_count(threads_for(work, engine_.threads), slabs.count());
@@ -112,24 +111,22 @@ class RowPasses final : public Passes {
 
   void add_run(const Frame& frame, const std::vector<Estimate*>& estimates, Index first,
                Index count, Scratch& own, Eigen::MatrixXd* residuals) const {
-    const Index p = rows_->features() + 1;
-    const auto outputs = static_cast<Index>(estimates.size());
-    const Estimate* const* const estimate = estimates.data();
-    const Panel<double>& panel =
-        own.rows.load(engine_.isa, *rows_, {frame.scale.data()}, first, count, outputs);
-    for (Index k = 0; k < outputs; ++k) {
-      const Index output = estimate[k]->output;
-      const double scale = output < 0 ? 0 : frame.scale[p + output];
-      const DenseView y =
-          output < 0 ? Rows::ones(count) : rows_->Y().block(first, output, count, 1);
-      pack(engine_.isa, y, {{}, {&scale}}, panel.middle_depth(p + k, 1));
-    }
-    const double* const weights = own.rows.weigh(*rows_, first);
-    for (Index k = 0; k < outputs; ++k) {
-      std::array<double, residual_rows> found;
-      add_normal_residual(engine_.isa, panel, p, p + k, weights, estimate[k]->b.data(),
-                          own.sums.from(k * (p + 1)), found.data());
-      if (residuals != nullptr) std::copy_n(found.data(), count, &(*residuals)(first, k));
+    const Index n = rows_->features();
+    const auto [X, weights] = own.rows.strips(engine_.isa, *rows_, first, count);
+    Index k = 0;
+    for (const Estimate* estimate : estimates) {
+      Array<double, residual_rows> r = {};
+      for (Index i = 0; i < count && estimate->output >= 0; ++i) {
+        if (weights[i] == 0) continue;
+        r[i] = rows_->Y()(first + i, estimate->output) * frame.scale[n + 1 + estimate->output];
+      }
+      const auto add = estimate->may_round ? add_normal_residual<false> : add_normal_residual<true>;
+      add(engine_.isa, X, frame.scale.data(), weights, estimate->b.data(), r,
+          own.sums.from(k * (n + 2)));
+      for (Index i = 0; i < count && residuals != nullptr; ++i) {
+        (*residuals)(first + i, k) = weights[i] == 0 ? 0 : r[i];
+      }
+      ++k;
     }
   }
 

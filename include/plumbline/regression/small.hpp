@@ -188,8 +188,11 @@ class SmallFit {
   double refine() {
     Buffer<double> memory;
     const LaneSums sums = LaneSums::zeros(isa_, n_ + 2, memory);
-    Array<double, residual_rows> residuals;
-    add_normal_residual(isa_, panel_, n_ + 1, n_ + 1, weights_, b_, sums, residuals);
+    Array<double, residual_rows> y;
+    const Strips X = Strips::of(panel_, n_);
+    for (Index i = 0; i < X.rows; i += panel_.lanes)
+      std::copy_n(panel_.at(i, n_ + 1), panel_.lanes, y + i);
+    add_normal_residual<true>(isa_, X, nullptr, weights_, b_, y, sums);
     const double total = centred_ ? sums.total(n_).high : 0;
     Vector gradient;
     for (Index j = 0; j < n_; ++j) {

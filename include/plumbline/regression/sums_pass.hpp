@@ -72,7 +72,7 @@ Sums sum_rows(const Engine& engine, const Rows& rows, const LeastSquaresOptions&
   if (!sums.has_finite_squares()) rows.check_values();
 
   Frame frame = sums.frame;
-  survey(rows, Runs::all(rows.size()), doubtful, options, frame);
+  survey(engine, rows, Runs::all(rows.size()), doubtful, options, frame);
   if (frame.scale == sums.frame.scale && frame.shift == sums.frame.shift) return sums;
   sums = {};
   return sum_in_frame<T>(engine, rows, rows.size(), std::move(frame));

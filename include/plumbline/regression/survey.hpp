@@ -3,9 +3,11 @@
 #include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
+#include <cstddef>
 #include <limits>
 #include <vector>
 
+#include "plumbline/core/parallel.hpp"
 #include "plumbline/regression/options.hpp"
 #include "plumbline/regression/rows.hpp"
 #include "plumbline/regression/sums.hpp"
@@ -22,7 +24,7 @@ struct Runs {
 
   static Runs all(Index rows) { return {ceil_div(rows, 64), 64}; }
   static Runs sample(Index rows) {
-    return rows <= 16 ? all(rows) : Runs{std::clamp<Index>(rows / 512, 2, 32), 8};
+    return rows <= 16 ? all(rows) : Runs{std::clamp<Index>(rows / 700, 2, 32), 8};
   }
 
   Index first(Index run, Index rows) const {
@@ -31,24 +33,29 @@ struct Runs {
   }
 };
 
-/// f(c, values, first) for each run, where `values` is that part of column columns[c].
+/// f(c, values, first) for each run in turn, where `values` is that part of column columns[c].
+/// Threads share out the columns, unless each would have to spread out the same sparse rows.
 template <class F>
-void for_each_run(const Rows& rows, const Runs& runs, const std::vector<Index>& columns,
-                  const F& f) {
-  Buffer<double> scratch;
+void for_each_run(int threads, const Rows& rows, const Runs& runs,
+                  const std::vector<Index>& columns, const F& f) {
   const Index n = rows.features();
-  for (Index run = 0; run < runs.count; ++run) {
-    const Index first = runs.first(run, rows.size());
-    const Index count = std::min(runs.length, rows.size() - first);
-    const DenseView X = rows.block(first, count, scratch);
-    Index c = 0;
-    for (const Index j : columns) {
-      const DenseView values =
-          j < n ? X.block(0, j, count, 1) : rows.Y().block(first, j - n - 1, count, 1);
-      values.visit([&](auto stored) { f(c, stored, first); });
-      ++c;
+  const auto size = static_cast<Index>(columns.size());
+  const double work = 500 * to_double(runs.count * size);
+  const int workers = rows.X().is_sparse() ? 1 : worker_count(threads_for(work, threads), size);
+  parallel_for(workers, workers, [&](Index part, int /*worker*/) {
+    Buffer<double> scratch;
+    for (Index run = 0; run < runs.count; ++run) {
+      const Index first = runs.first(run, rows.size());
+      const Index count = std::min(runs.length, rows.size() - first);
+      const DenseView X = rows.block(first, count, scratch);
+      for (Index c = size * part / workers; c < size * (part + 1) / workers; ++c) {
+        const Index j = columns[static_cast<std::size_t>(c)];
+        const DenseView values =
+            j < n ? X.block(0, j, count, 1) : rows.Y().block(first, j - n - 1, count, 1);
+        values.visit([&](auto stored) { f(c, stored, first); });
+      }
     }
-  }
+  });
 }
 
 /// The power of two that brings `magnitude` near 1, short of letting the ridge overflow.
@@ -60,8 +67,9 @@ inline double scale_for(double magnitude, double ridge) {
 
 /// Sets the scale and shift of the listed columns from the given rows. The shift of a constant
 /// column is exactly its value.
-inline void survey(const Rows& rows, const Runs& runs, const std::vector<Index>& columns,
-                   const LeastSquaresOptions& options, Frame& frame) {
+inline void survey(const Engine& engine, const Rows& rows, const Runs& runs,
+                   const std::vector<Index>& columns, const LeastSquaresOptions& options,
+                   Frame& frame) {
   const auto count = static_cast<Index>(columns.size());
   const Index* const column = columns.data();
 
@@ -69,7 +77,7 @@ inline void survey(const Rows& rows, const Runs& runs, const std::vector<Index>&
   Eigen::MatrixXd found(count, 4);
   std::fill_n(&found(0, 0), 2 * count, std::numeric_limits<double>::lowest());
   std::fill_n(&found(0, 2), 2 * count, 0.0);
-  for_each_run(rows, runs, columns, [&](Index c, auto values, Index first) {
+  for_each_run(engine.threads, rows, runs, columns, [&](Index c, auto values, Index first) {
     double high = found(c, 0);
     double minus_low = found(c, 1);
     for (Index i = 0; i < values.rows; ++i) {
@@ -91,7 +99,7 @@ inline void survey(const Rows& rows, const Runs& runs, const std::vector<Index>&
   }
   if (!centre) return;
 
-  for_each_run(rows, runs, columns, [&](Index c, auto values, Index first) {
+  for_each_run(engine.threads, rows, runs, columns, [&](Index c, auto values, Index first) {
     const double scale = frame.scale[column[c]];
     const double middle = frame.shift[column[c]];
     double sum = 0;
@@ -111,14 +119,15 @@ inline void survey(const Rows& rows, const Runs& runs, const std::vector<Index>&
   }
 }
 
-inline Frame sampled_frame(const Rows& rows, const LeastSquaresOptions& options) {
+inline Frame sampled_frame(const Engine& engine, const Rows& rows,
+                           const LeastSquaresOptions& options) {
   Frame frame = Frame::identity(rows.width(), rows.weight_scale());
   std::vector<Index> columns;
   columns.reserve(static_cast<std::size_t>(rows.width()));
   for (Index j = 0; j < rows.width(); ++j) {
     if (j != rows.features()) columns.push_back(j);
   }
-  survey(rows, Runs::sample(rows.size()), columns, options, frame);
+  survey(engine, rows, Runs::sample(rows.size()), columns, options, frame);
   return frame;
 }
 

@@ -79,7 +79,7 @@ inline Design wide_design(const Engine& engine, const Rows& rows,
   Frame frame = Frame::identity(rows.width());
   std::vector<Index> all(static_cast<std::size_t>(n));
   std::iota(all.begin(), all.end(), Index{0});
-  survey(rows, Runs::all(rows.size()), all, options, frame);
+  survey(engine, rows, Runs::all(rows.size()), all, options, frame);
 
   DesignFactor design{rows.counted(), 0, options.intercept == Intercept::free, Eigen::VectorXd(n),
                       Eigen::VectorXd(n)};

@@ -67,11 +67,12 @@ inline RunningSums sum_extended(const Engine& engine, const Rows& rows, const Fr
 
 inline bool holds_only_zeros(const Rows& rows, const std::vector<Index>& columns) {
   bool only_zeros = true;
-  for_each_run(rows, Runs::all(rows.size()), columns, [&](Index /*c*/, auto values, Index first) {
-    for (Index i = 0; i < values.rows; ++i) {
-      only_zeros &= rows.weight(first + i) == 0 || values(i, 0) == 0;
-    }
-  });
+  for_each_run(1, rows, Runs::all(rows.size()), columns,
+               [&](Index /*c*/, auto values, Index first) {
+                 for (Index i = 0; i < values.rows; ++i) {
+                   only_zeros &= rows.weight(first + i) == 0 || values(i, 0) == 0;
+                 }
+               });
   return only_zeros;
 }
 
@@ -113,7 +114,7 @@ inline void add_rows(const Engine& engine, RunningSums& sums, const Rows& rows, 
       return;
     }
   }
-  Sums block = sum_rows<double>(engine, rows, {}, sampled_frame(rows, {}));
+  Sums block = sum_rows<double>(engine, rows, {}, sampled_frame(engine, rows, {}));
   merge_sums(engine, sums,
              extended ? sum_extended(engine, rows, block.frame) : to_running(std::move(block)));
 }
