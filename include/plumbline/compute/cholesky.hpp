@@ -44,15 +44,14 @@ inline bool cholesky(const Engine& engine, const Strided<double>& A,
     if (rest == 0) return true;
 
     // L21 = A21 L11'^-1 is solved in packed form, as the update A22 -= L21 L21' needs it.
-    const Panel<double> L11 = diagonal_memory.shape(engine.isa, size, size);
-    pack_stored<double>(engine.isa, diagonal, {}, L11);
+    const Panel<double> L11 = packed(engine.isa, diagonal, diagonal_memory);
     const Panel<double> L21 = below_memory.shape(engine.isa, rest, size);
     const int threads = threads_for(to_double(rest * size * size) / 2, engine.threads);
     parallel_for(ceil_div(rest, panel_granule), threads, [&](Index task, int /*worker*/) {
       const Index first = task * panel_granule;
       const Panel<double> rows = L21.middle_items(first, std::min(panel_granule, rest - first));
       const Strided<double> home = A.block(j + size + first, j, rows.items, size);
-      pack_stored<double>(engine.isa, home, {}, rows);
+      pack(engine.isa, home, {}, rows);
       solve_packed(engine.isa, L11, rows);
       unpack(rows, home);
     });

@@ -84,6 +84,12 @@ constexpr Index lanes_of(Isa isa) noexcept {
   return isa == Isa::avx2 ? Avx2::lanes<T> : Portable::lanes<T>;
 }
 
+constexpr Index tile_cols_of(Isa isa) noexcept {
+  if (isa == Isa::avx512) return Avx512::tile_cols;
+  if (isa == Isa::avx2) return Avx2::tile_cols;
+  return isa == Isa::neon ? Neon::tile_cols : Portable::tile_cols;
+}
+
 enum class Cache { second = 2, first = 3 };
 
 /// Asks for the cache line `offset` entries past `address`, which need not exist.

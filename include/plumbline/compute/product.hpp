@@ -18,20 +18,40 @@ namespace plumbline::detail {
 /// above the main one.
 enum class Part { all, lower };
 
-/// C(i, j) += sign * the entries of the tile that lie inside C.
-template <class T, class Set>
-PLUMBLINE_INLINE void add_tile(const StoredTile<T, Set>& tile, double sign, Strided<double> C,
-                               Index i, Index j) {
+/// One column of tiles of `add_block`: items from `first` of A against those from j of B. The tiles
+/// pass through memory, so that one epilogue serves every height.
+template <class Set, class T>
+PLUMBLINE_INLINE void add_tiles(Set set, Panel<T> A, Index first, Panel<T> B, Index j, double sign,
+                                Strided<double> C, Lookahead of_B, Lookahead of_C) {
   using V = Vec<double, Set>;
-  const Index rows = std::min(tile.height, C.rows - i);
+  constexpr Index lanes = Vec<T, Set>::lanes;
+  constexpr Index height = Set::tile_vectors * lanes;
+  static_assert(Set::tile_vectors == 3);
+  const auto fetch = [&]() PLUMBLINE_INLINED {
+    of_B.fetch();
+    of_C.fetch();
+  };
   const Index cols = std::min<Index>(Set::tile_cols, C.cols - j);
-  for (Index c = 0; c < cols; ++c) {
-    double* const to = C.data + (j + c) * C.col_stride + i;
-    Index r = 0;
-    for (; r + V::lanes <= rows; r += V::lanes) {
-      multiply_add(V::all(sign), V::load(tile.sums[c] + r), V::load(to + r)).store(to + r);
+  Array<T, Set::tile_cols * height> sums;
+  for (Index i = first; i < A.items;) {
+    // Two tiles of two registers beat one of three and one of one, which is bound by its loads.
+    const Index strips = ceil_div(A.items - i, lanes);
+    const Index vectors = strips == 4 ? 2 : std::min<Index>(strips, 3);
+    if (vectors == 3) multiply_tile<3>(set, A, i, B, j, fetch).store(sums, height);
+    if (vectors == 2) multiply_tile<2>(set, A, i, B, j, no_pause).store(sums, height);
+    if (vectors == 1) multiply_tile<1>(set, A, i, B, j, no_pause).store(sums, height);
+
+    const Index rows = std::min(vectors * lanes, C.rows - i);
+    for (Index c = 0; c < cols; ++c) {
+      const T* const from = sums + c * height;
+      double* const to = C.data + (j + c) * C.col_stride + i;
+      Index r = 0;
+      for (; r + V::lanes <= rows; r += V::lanes) {
+        multiply_add(V::all(sign), V::load(from + r), V::load(to + r)).store(to + r);
+      }
+      for (; r < rows; ++r) to[r] += sign * static_cast<double>(from[r]);
     }
-    for (; r < rows; ++r) to[r] += sign * static_cast<double>(tile.sums[c][r]);
+    i += vectors * lanes;
   }
 }
 
@@ -41,32 +61,23 @@ PLUMBLINE_INLINE void add_tile(const StoredTile<T, Set>& tile, double sign, Stri
 template <class T>
 void add_block(Isa isa, const Panel<T>& A, const Panel<T>& B, double sign, const Strided<double>& C,
                Part part) {
-  dispatch(isa, [&](auto set) PLUMBLINE_INLINED {
-    using Set = decltype(set);
-    constexpr Index lanes = Vec<T, Set>::lanes;
-    constexpr Index width = Set::tile_cols;
-    const Index pauses =
-        ceil_div(A.items, Set::tile_vectors * lanes) * ceil_div(A.depth, steps_between_pauses);
-    const bool is_cached = part == Part::lower && C.col_stride <= panel_depth;
-    for (Index j = 0; j < B.items; j += width) {
-      const Index first = part == Part::lower ? j - j % lanes : 0;
-      Lookahead of_B;
-      Lookahead of_C;
-      if (const Index next = j + width; next < B.items && !is_cached) {
-        const Index strips = next % lanes == 0 && part == Part::all ? ceil_div(width, lanes) : 0;
-        of_B = {B.at(set, next, 0), B.depth * lanes, strips, B.strip_stride, pauses};
-        of_C = {&C(0, next), C.rows, std::min(width, C.cols - next), C.col_stride, pauses};
-      }
-      StoredTile<T, Set> tile;
-      for (Index i = first; i < A.items; i += tile.height) {
-        tile.multiply(A, i, B, j, [&]() PLUMBLINE_INLINED {
-          of_B.fetch();
-          of_C.fetch();
-        });
-        add_tile(tile, sign, C, i, j);
-      }
+  const Index lanes = A.lanes;
+  const Index width = tile_cols_of(isa);
+  const bool looks_ahead = B.items > width && (part == Part::all || C.col_stride > panel_depth);
+  const Index pauses =
+      looks_ahead ? A.items / (3 * lanes) * ceil_div(A.depth, steps_between_pauses) : 0;
+  for (Index j = 0; j < B.items; j += width) {
+    const Index first = part == Part::lower ? j & -lanes : 0;
+    Lookahead of_B;
+    Lookahead of_C;
+    if (const Index next = j + width; next < B.items && pauses > 0) {
+      const Index strips = next % lanes == 0 && part == Part::all ? ceil_div(width, lanes) : 0;
+      of_B = {B.at(next, 0), B.depth * lanes, strips, B.strip_stride, pauses};
+      of_C = {&C(0, next), C.rows, std::min(width, C.cols - next), C.col_stride, pauses};
     }
-  });
+    dispatch(isa, [&](auto set)
+                      PLUMBLINE_INLINED { add_tiles(set, A, first, B, j, sign, C, of_B, of_C); });
+  }
 }
 
 /// The items of A that `add_block` should be given at a time.

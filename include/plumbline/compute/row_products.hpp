@@ -35,13 +35,8 @@ inline void packed_products(Isa isa, const Panel<double>& rows, const Panel<doub
     constexpr int lanes = Vec<double, Set>::lanes;
     for (Index i = 0; i < items.items; i += Set::tile_vectors * lanes) {
       for (Index r = 0; r < rows.items; r += Set::tile_cols) {
-        const auto tile = multiply_tile<Set::tile_vectors>(set, items, i, rows, r, no_pause);
-        PLUMBLINE_UNROLL
-        for (int c = 0; c < Set::tile_cols; ++c) {
-          double* const to = out.data + (r + c) * out.row_stride + i;
-          PLUMBLINE_UNROLL
-          for (int v = 0; v < Set::tile_vectors; ++v) tile.sums[c][v].store(to + v * lanes);
-        }
+        multiply_tile<Set::tile_vectors>(set, items, i, rows, r, no_pause)
+            .store(out.data + r * out.row_stride + i, out.row_stride);
       }
     }
   });

@@ -12,11 +12,18 @@ namespace plumbline::detail {
 template <class T, class Set, int Vectors>
 struct Tile {
   using V = Vec<T, Set>;
-  static constexpr int vectors = Vectors;
-  static constexpr int rows = Vectors * V::lanes;
   static constexpr int cols = Set::tile_cols;
 
   Array<Array<V, Vectors>, cols> sums;
+
+  /// Writes the columns `stride` entries apart.
+  PLUMBLINE_INLINE void store(T* to, Index stride) const {
+    PLUMBLINE_UNROLL
+    for (int c = 0; c < cols; ++c) {
+      PLUMBLINE_UNROLL
+      for (int v = 0; v < Vectors; ++v) sums[c][v].store(to + c * stride + v * V::lanes);
+    }
+  }
 };
 
 /// The steps that the inner loop takes between two pauses.
@@ -69,38 +76,5 @@ PLUMBLINE_INLINE Tile<T, Set, Vectors> multiply_tile(Set set, const Panel<T>& a,
 
 /// For a caller with nothing to fetch.
 inline constexpr auto no_pause = []() PLUMBLINE_INLINED {};
-
-/// A tile of any height, in memory: an epilogue that can work from here is compiled only once.
-template <class T, class Set>
-struct StoredTile {
-  static constexpr Index lanes = Vec<T, Set>::lanes;
-
-  Array<Array<T, Set::tile_vectors * lanes>, Set::tile_cols> sums;
-  Index height;
-
-  /// The tile at items i and j: the highest that the rest of `a` fills, so that at most one
-  /// register is partly filled.
-  template <class Pause>
-  PLUMBLINE_INLINE void multiply(const Panel<T>& a, Index i, const Panel<T>& b, Index j,
-                                 const Pause& pause) {
-    static_assert(Set::tile_vectors == 3);
-    // Two tiles of two registers beat one of three and one of one, which is bound by its loads.
-    const Index strips = ceil_div(a.items - i, lanes);
-    const Index vectors = strips == 4 ? 2 : std::min<Index>(strips, 3);
-    if (vectors == 3) store(multiply_tile<3>(Set{}, a, i, b, j, pause));
-    if (vectors == 2) store(multiply_tile<2>(Set{}, a, i, b, j, pause));
-    if (vectors == 1) store(multiply_tile<1>(Set{}, a, i, b, j, pause));
-    height = vectors * lanes;
-  }
-
-  template <int Vectors>
-  PLUMBLINE_INLINE void store(const Tile<T, Set, Vectors>& tile) {
-    PLUMBLINE_UNROLL
-    for (int c = 0; c < Set::tile_cols; ++c) {
-      PLUMBLINE_UNROLL
-      for (int v = 0; v < Vectors; ++v) tile.sums[c][v].store(sums[c] + v * lanes);
-    }
-  }
-};
 
 }  // namespace plumbline::detail

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "plumbline/compute/tile.hpp"
+#include "plumbline/compute/product.hpp"
 #include "plumbline/compute/vector_operations.hpp"
 
 // Products and solves with a lower triangular, column-major L. Nothing above its diagonal is used.
@@ -32,19 +32,17 @@ inline void apply_lower(Isa isa, Apply what, const Strided<const double>& L, dou
   });
 }
 
-/// Finishes steps j .. j + tile width of the rows from i, given their products with earlier steps.
+/// Finishes the steps from j of `rows`, given their products with the `earlier` steps.
 template <class Set>
-PLUMBLINE_INLINE void substitute(const StoredTile<double, Set>& earlier, const Panel<double>& L,
-                                 const Panel<double>& rows, Index i, Index j) {
+PLUMBLINE_INLINE void substitute(Set set, Strided<double> earlier, Panel<double> L,
+                                 Panel<double> rows, Index j) {
   using V = Vec<double, Set>;
-  constexpr Set set{};
-  const Index cols = std::min<Index>(Set::tile_cols, rows.depth - j);
-  for (Index c = 0; c < cols; ++c) {
+  for (Index c = 0; c < earlier.cols; ++c) {
     const double inverse = 1 / *L.at(set, j + c, j + c);
     const double* const row_of_L = L.at(set, j + c, j);
-    for (Index r = 0; r < earlier.height; r += V::lanes) {
-      double* const x = rows.at(set, i + r, j);
-      V sum = V::load(earlier.sums[c] + r);
+    for (Index i = 0; i < rows.items; i += V::lanes) {
+      double* const x = rows.at(set, i, j);
+      V sum = V::load(earlier.data + c * earlier.col_stride + i);
       for (Index k = 0; k < c * V::lanes; k += V::lanes)
         sum = multiply_add(V::all(row_of_L[k]), V::load(x + k), sum);
       (inverse * (V::load(x + c * V::lanes) - sum)).store(x + c * V::lanes);
@@ -52,17 +50,18 @@ PLUMBLINE_INLINE void substitute(const StoredTile<double, Set>& earlier, const P
   }
 }
 
-/// Replaces each item x of `rows` by L^-1 x, on one thread. `L` holds the packed rows of L.
+/// Replaces each item x of `rows` by L^-1 x, on one thread. `L` holds the packed rows of L, and
+/// `rows` has at most `panel_granule` items.
 inline void solve_packed(Isa isa, const Panel<double>& L, const Panel<double>& rows) {
-  dispatch(isa, [&](auto set) PLUMBLINE_INLINED {
-    StoredTile<double, decltype(set)> tile;
-    for (Index j = 0; j < rows.depth; j += decltype(set)::tile_cols) {
-      for (Index i = 0; i < rows.items; i += tile.height) {
-        tile.multiply(rows.middle_depth(0, j), i, L, j, no_pause);
-        substitute(tile, L, rows, i, j);
-      }
-    }
-  });
+  constexpr Index width = 8;
+  for (Index j = 0; j < rows.depth; j += width) {
+    alignas(cache_line) Array<double, panel_granule* width> sums = {};
+    const Index steps = std::min(width, rows.depth - j);
+    const Strided<double> earlier{sums, panel_granule, steps, 1, panel_granule};
+    if (j > 0)
+      add_block(isa, rows.middle_depth(0, j), L.middle_items(j, steps), 1, earlier, Part::all);
+    dispatch(isa, [&](auto set) PLUMBLINE_INLINED { substitute(set, earlier, L, rows, j); });
+  }
 }
 
 }  // namespace plumbline::detail

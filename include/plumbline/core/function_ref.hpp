@@ -1,6 +1,5 @@
 #pragma once
 
-#include <type_traits>
 #include <utility>
 
 namespace plumbline::detail {
@@ -12,15 +11,18 @@ class FunctionRef;
 template <class Result, class... Args>
 class FunctionRef<Result(Args...)> {
  public:
-  template <class F, class = std::enable_if_t<std::is_invocable_r_v<Result, const F&, Args...>>>
+  template <class F, class = decltype(std::declval<const F&>()(std::declval<Args>()...))>
   FunctionRef(const F& function) noexcept  // NOLINT(google-explicit-constructor)
-      : function_(&function), call_([](const void* erased, Args... args) -> Result {
-          return (*static_cast<const F*>(erased))(std::forward<Args>(args)...);
-        }) {}
+      : function_(&function), call_(call<F>) {}
 
   Result operator()(Args... args) const { return call_(function_, std::forward<Args>(args)...); }
 
  private:
+  template <class F>
+  static Result call(const void* function, Args... args) {
+    return (*static_cast<const F*>(function))(std::forward<Args>(args)...);
+  }
+
   const void* function_;
   Result (*call_)(const void*, Args...);
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <type_traits>
+#include <utility>
 
 #include "plumbline/core/config.hpp"
 
@@ -68,18 +69,31 @@ class DenseView {
   const double* columns_in_place() const {
     return is_float_ || row_stride_ != 1 ? nullptr : as<double>().data;
   }
+  Index row_stride() const { return row_stride_; }
   Index col_stride() const { return col_stride_; }
+
+  Index entry_bytes() const { return is_float_ ? Index{sizeof(float)} : Index{sizeof(double)}; }
+  const char* address(Index i, Index j) const {
+    return static_cast<const char*>(data_) + (i * row_stride_ + j * col_stride_) * entry_bytes();
+  }
 
   double operator()(Index i, Index j) const {
     return is_float_ ? static_cast<double>(as<float>()(i, j)) : as<double>()(i, j);
   }
 
   DenseView block(Index row, Index col, Index height, Index width) const {
-    return visit([=](auto view) { return DenseView(view.block(row, col, height, width)); });
+    DenseView part = *this;
+    part.data_ = address(row, col);
+    part.rows_ = height;
+    part.cols_ = width;
+    return part;
   }
   DenseView middle_rows(Index first, Index count) const { return block(first, 0, count, cols_); }
   DenseView transposed() const {
-    return visit([](auto view) { return DenseView(view.transposed()); });
+    DenseView flipped = *this;
+    std::swap(flipped.rows_, flipped.cols_);
+    std::swap(flipped.row_stride_, flipped.col_stride_);
+    return flipped;
   }
 
  private:

@@ -16,9 +16,10 @@ namespace plumbline::detail {
 
 /// The lower triangle of Q'Q, centred and with the rows of the ridge. `norm` gets the lengths of
 /// the columns as they were summed, which is what their rounding errors are relative to.
-inline Eigen::MatrixXd preconditioned_gram(const Engine& engine, const Frame& frame,
-                                           const Passes& passes, const Factor& factor,
-                                           Eigen::VectorXd& norm) {
+PLUMBLINE_COLD inline Eigen::MatrixXd preconditioned_gram(const Engine& engine, const Frame& frame,
+                                                          const Passes& passes,
+                                                          const Factor& factor,
+                                                          Eigen::VectorXd& norm) {
   const Columns& columns = factor.columns;
   const Index n = factor.L.rows();
   Eigen::MatrixXd R = Eigen::MatrixXd::Zero(n, n);
@@ -51,8 +52,8 @@ inline Eigen::MatrixXd preconditioned_gram(const Engine& engine, const Frame& fr
 }
 
 /// One more pass. It multiplies the factor's absolute error by the error of Q'Q, some 1e-14.
-inline void improve_factor(const Engine& engine, const Sums& sums, const Passes& passes,
-                           Factor& factor) {
+PLUMBLINE_COLD inline void improve_factor(const Engine& engine, const Sums& sums,
+                                          const Passes& passes, Factor& factor) {
   const Index n = factor.L.rows();
   Eigen::VectorXd norm;
   Eigen::MatrixXd G = preconditioned_gram(engine, sums.frame, passes, factor, norm);

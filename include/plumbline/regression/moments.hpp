@@ -30,14 +30,12 @@ void for_each_entry(const Engine& engine, const Rows& rows, const F& f) {
     const int threads = threads_for(4 * to_double(view.rows() * view.cols()), engine.threads);
     parallel_for(ceil_div(view.cols(), band), threads, [&](Index task, int /*worker*/) {
       const Index left = task * band;
-      view.visit([&](auto Z) {
-        for (Index i = 0; i < Z.rows; ++i) {
-          const double weight = rows.weight(i);
-          for (Index j = left; weight > 0 && j < std::min(Z.cols, left + band); ++j) {
-            f(first_column + j, static_cast<double>(Z(i, j)), weight);
-          }
+      for (Index i = 0; i < view.rows(); ++i) {
+        const double weight = rows.weight(i);
+        for (Index j = left; weight > 0 && j < std::min(view.cols(), left + band); ++j) {
+          f(first_column + j, view(i, j), weight);
         }
-      });
+      }
     });
   };
   if (!rows.X().is_sparse()) visit_dense(rows.X().dense(), 0);

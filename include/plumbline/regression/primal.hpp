@@ -36,7 +36,8 @@ inline bool sample_is_ill_conditioned(const Engine& engine, const Rows& rows, co
                                       LeastSquaresOptions options) {
   const Index count = 3 * rows.features() / 2;
   if (rows.counted() < 24 * count) return false;
-  const Sums sums = sum_in_frame<float>(engine, rows, std::min(count, rows.size()), frame);
+  const Sums sums =
+      sum_in_frame(engine, rows, std::min(count, rows.size()), frame, Products::in_float);
   if (!sums.has_finite_squares() || sums.weight() == 0) return false;
   options.ridge *= to_double(count) / to_double(rows.counted());
   const Factor factor = factor_sums(engine, sums, options, false);
@@ -66,8 +67,7 @@ inline FactoredRows factor_rows(const Engine& engine, const Rows& rows,
                                 const LeastSquaresOptions& options, bool accurate) {
   check_direct_memory(rows.counted(), rows.width(), plain_matrices, options.memory_limit);
   Stopwatch clock;
-  FactoredRows result{sum_rows<double>(engine, rows, options, sampled_frame(engine, rows, options)),
-                      {}};
+  FactoredRows result{sum_rows(engine, rows, options, sampled_frame(engine, rows, options)), {}};
   result.seconds.gram = clock.lap();
   const RowPasses passes(engine, rows);
   result.factor = full_factor(engine, result.sums, &passes, options, accurate);
@@ -86,10 +86,10 @@ inline std::optional<FactoredRows> factor_rows_in_float(const Engine& engine, co
       sample_is_ill_conditioned(engine, rows, frame, options)) {
     return std::nullopt;
   }
-  FactoredRows result{sum_rows<float>(engine, rows, options, frame), {}};
+  FactoredRows result{sum_rows(engine, rows, options, frame, Products::in_float), {}};
   result.seconds.gram = clock.lap();
   const Sums& sums = result.sums;
-  for (const Index j : misjudged_columns<float>(sums, false)) {
+  for (const Index j : misjudged_columns(sums, Products::in_float, false)) {
     if (sums.products(j, j) != 0 || rows.is_weighted() || options.ridge > 0) return std::nullopt;
   }
   result.factor = factor_sums(engine, sums, options, false);

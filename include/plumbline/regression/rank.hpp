@@ -41,7 +41,8 @@ inline Eigen::VectorXd shares(const Factor& factor) {
 
 /// A member of a dependency among the columns, each scaled by its share or else by 1, that holds to
 /// within `tolerance`; or -1 if there is none.
-inline Index find_dependent(Isa isa, const Factor& factor, double tolerance, bool by_shares) {
+PLUMBLINE_COLD inline Index find_dependent(Isa isa, const Factor& factor, double tolerance,
+                                           bool by_shares) {
   if (factor.rank == 0) return -1;
   const Eigen::VectorXd share = shares(factor);
   Eigen::VectorXd direction;
@@ -74,7 +75,7 @@ PLUMBLINE_COLD inline void reveal_rank(const Engine& engine, double tolerance, b
 
 /// Makes column d of Q a unit vector orthogonal to those before it. Columns in very different units
 /// can cancel almost wholly, so it repeats until nothing more cancels.
-inline void orthonormalise(Isa isa, Eigen::MatrixXd& Q, Index d) {
+PLUMBLINE_COLD inline void orthonormalise(Isa isa, Eigen::MatrixXd& Q, Index d) {
   Eigen::VectorXd q = tabulate(Q.rows(), [&](Index i) { return Q(i, d); });
   q *= 1 / safe_norm(q);
   for (int round = 0; round < 40; ++round) {

@@ -35,9 +35,9 @@ struct Runs {
 
 /// f(c, values, first) for each run in turn, where `values` is that part of column columns[c].
 /// Threads share out the columns, unless each would have to spread out the same sparse rows.
-template <class F>
-void for_each_run(int threads, const Rows& rows, const Runs& runs,
-                  const std::vector<Index>& columns, const F& f) {
+inline void for_each_run(int threads, const Rows& rows, const Runs& runs,
+                         const std::vector<Index>& columns,
+                         FunctionRef<void(Index, const DenseView&, Index)> f) {
   const Index n = rows.features();
   const auto size = static_cast<Index>(columns.size());
   const double work = 500 * to_double(runs.count * size);
@@ -50,9 +50,7 @@ void for_each_run(int threads, const Rows& rows, const Runs& runs,
       const DenseView X = rows.block(first, count, scratch);
       for (Index c = size * part / workers; c < size * (part + 1) / workers; ++c) {
         const Index j = columns[static_cast<std::size_t>(c)];
-        const DenseView values =
-            j < n ? X.block(0, j, count, 1) : rows.Y().block(first, j - n - 1, count, 1);
-        values.visit([&](auto stored) { f(c, stored, first); });
+        f(c, j < n ? X.block(0, j, count, 1) : rows.Y().block(first, j - n - 1, count, 1), first);
       }
     }
   });
@@ -77,17 +75,18 @@ inline void survey(const Engine& engine, const Rows& rows, const Runs& runs,
   Eigen::MatrixXd found(count, 4);
   std::fill_n(&found(0, 0), 2 * count, std::numeric_limits<double>::lowest());
   std::fill_n(&found(0, 2), 2 * count, 0.0);
-  for_each_run(engine.threads, rows, runs, columns, [&](Index c, auto values, Index first) {
-    double high = found(c, 0);
-    double minus_low = found(c, 1);
-    for (Index i = 0; i < values.rows; ++i) {
-      if (rows.weight(first + i) == 0) continue;
-      high = std::max<double>(high, values(i, 0));
-      minus_low = std::max<double>(minus_low, -values(i, 0));
-    }
-    found(c, 0) = high;
-    found(c, 1) = minus_low;
-  });
+  for_each_run(engine.threads, rows, runs, columns,
+               [&](Index c, const DenseView& values, Index first) {
+                 double high = found(c, 0);
+                 double minus_low = found(c, 1);
+                 for (Index i = 0; i < values.rows(); ++i) {
+                   if (rows.weight(first + i) == 0) continue;
+                   high = std::max<double>(high, values(i, 0));
+                   minus_low = std::max<double>(minus_low, -values(i, 0));
+                 }
+                 found(c, 0) = high;
+                 found(c, 1) = minus_low;
+               });
   rows.reduction().maximum(found.data(), 2 * count);
 
   const bool centre = options.intercept == Intercept::free;
@@ -99,20 +98,21 @@ inline void survey(const Engine& engine, const Rows& rows, const Runs& runs,
   }
   if (!centre) return;
 
-  for_each_run(engine.threads, rows, runs, columns, [&](Index c, auto values, Index first) {
-    const double scale = frame.scale[column[c]];
-    const double middle = frame.shift[column[c]];
-    double sum = 0;
-    double weight = 0;
-    for (Index i = 0; i < values.rows; ++i) {
-      const double w = rows.weight(first + i);
-      if (w == 0) continue;
-      sum += w * pinned(static_cast<double>(values(i, 0)) * scale - middle);
-      weight += w;
-    }
-    found(c, 2) += sum;
-    found(c, 3) += weight;
-  });
+  for_each_run(engine.threads, rows, runs, columns,
+               [&](Index c, const DenseView& values, Index first) {
+                 const double scale = frame.scale[column[c]];
+                 const double middle = frame.shift[column[c]];
+                 double sum = 0;
+                 double weight = 0;
+                 for (Index i = 0; i < values.rows(); ++i) {
+                   const double w = rows.weight(first + i);
+                   if (w == 0) continue;
+                   sum += w * pinned(values(i, 0) * scale - middle);
+                   weight += w;
+                 }
+                 found(c, 2) += sum;
+                 found(c, 3) += weight;
+               });
   rows.reduction().sum(&found(0, 2), 2 * count);
   for (Index c = 0; c < count; ++c) {
     if (found(c, 3) > 0) frame.shift[column[c]] += found(c, 2) / found(c, 3);

@@ -68,8 +68,8 @@ inline RunningSums sum_extended(const Engine& engine, const Rows& rows, const Fr
 inline bool holds_only_zeros(const Rows& rows, const std::vector<Index>& columns) {
   bool only_zeros = true;
   for_each_run(1, rows, Runs::all(rows.size()), columns,
-               [&](Index /*c*/, auto values, Index first) {
-                 for (Index i = 0; i < values.rows; ++i) {
+               [&](Index /*c*/, const DenseView& values, Index first) {
+                 for (Index i = 0; i < values.rows(); ++i) {
                    only_zeros &= rows.weight(first + i) == 0 || values(i, 0) == 0;
                  }
                });
@@ -106,15 +106,15 @@ inline void add_rows(const Engine& engine, RunningSums& sums, const Rows& rows, 
     frame.weight_scale = rows.weight_scale();
     RunningSums block = extended
                             ? sum_extended(engine, rows, frame)
-                            : to_running(sum_in_frame<double>(engine, rows, rows.size(),
-                                                              std::move(frame), std::move(spare)));
+                            : to_running(sum_in_frame(engine, rows, rows.size(), std::move(frame),
+                                                      Products::in_double, std::move(spare)));
     if (frame_suited(sums, block, rows)) {
       add_sums(engine, sums, block);
       if (!extended) spare = std::move(block.products.high);
       return;
     }
   }
-  Sums block = sum_rows<double>(engine, rows, {}, sampled_frame(engine, rows, {}));
+  Sums block = sum_rows(engine, rows, {}, sampled_frame(engine, rows, {}));
   merge_sums(engine, sums,
              extended ? sum_extended(engine, rows, block.frame) : to_running(std::move(block)));
 }
