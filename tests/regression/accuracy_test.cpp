@@ -148,6 +148,31 @@ TEST_CASE("passes in plain double give way to double-double where they would los
   }
 }
 
+TEST_CASE("the estimate covers a pass in plain double whose roundings all lean one way") {
+  // Dummy columns, and blocks of rows with one residual each. Every slope is the same.
+  constexpr Index period = 256;
+  const MatrixXd X = MatrixXd::NullaryExpr(
+      3 * period, period - 1, [](Index i, Index j) { return j == i % period ? 0.0 : 1.0; });
+  for (const double effect : {3.3, 14.9, 19.2}) {
+    VectorXd y(X.rows());
+    for (Index i = 0; i < X.rows(); ++i)
+      y[i] = (i < period ? 2 * effect : -effect) + (i % period < X.cols() ? 1.1 : 0);
+    long double slope = 0;
+    for (Index i = 0; i < X.rows(); i += period)
+      slope += (static_cast<long double>(y[i + period - 1]) - y[i]) / 3;
+    const VectorXd exact = VectorXd::Constant(X.cols(), static_cast<double>(slope));
+
+    const pl::detail::Reduction local;
+    const pl::detail::Rows rows(pl::detail::DenseView(pl::detail::strided(X)),
+                                pl::detail::strided(y), nullptr, local);
+    for (const pl::detail::Isa isa : pl::detail::supported_isas()) {
+      const auto fit = pl::detail::solve_rows({isa, 1}, rows, false, {.accuracy = 1e-8});
+      CAPTURE(to_string(isa), effect, fit.report);
+      CHECK(scaled_error(X, fit.coefficients.col(0), exact) <= fit.report.error_estimate);
+    }
+  }
+}
+
 TEST_CASE("huge offsets and wild units lose nothing") {
   support::Random random(14);
   for (const Index m : {40, 9000}) {

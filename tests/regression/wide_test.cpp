@@ -172,3 +172,18 @@ TEST_CASE("a million sparse rows of 100000 columns fit in under a gigabyte", "[l
   CHECK((model.coefficients() - b).norm() < 1e-12 * b.norm());
   CHECK_THAT(model.intercept(), WithinRel(3.0, 1e-12));
 }
+
+TEST_CASE("iterating on long dense rows takes no more memory than it reports") {
+  support::Random random(31);
+  const MatrixXd by_columns = random.matrix(255, 3000);
+  const Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor> by_rows = by_columns;
+  const VectorXd y = random.vector(255);
+  const auto check = [&](const auto& X) {
+    const support::AllocationCounter counter;
+    const auto fit =
+        pl::fit_least_squares(X, y, {.ridge = 1e6, .method = pl::Method::iterative, .threads = 1});
+    CHECK(counter.peak_bytes() <= fit.report.memory_bytes);
+  };
+  check(by_columns);
+  check(by_rows);
+}

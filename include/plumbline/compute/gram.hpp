@@ -26,7 +26,7 @@ struct GramSource {
 /// Zeros the lower triangle of G and a `band` of diagonals above it, by default those that a
 /// product may change. The far corner is left untouched, which for a large matrix spares half of
 /// its pages.
-inline void clear_lower(int threads, const Strided<double>& G, Index band = 16) {
+inline void clear_lower(int threads, const Strided<double>& G, Index band = spilled_diagonals) {
   parallel_for_runs(G.cols, 64, threads_for(to_double(4 * G.rows * G.cols), threads), [&](Index j) {
     std::fill(&G(std::max<Index>(0, j - band), j), &G(0, j) + G.rows, 0.0);
   });

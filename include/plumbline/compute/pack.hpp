@@ -162,7 +162,7 @@ void pack_item(DenseView source, Index i, const Adjustment& adjust, T* to, Index
 }
 
 /// Packs the rows of `source` as the items of `panel` from `first_item` on; its columns are the
-/// steps. The rest of the last strip gets finite filler, so pack several sources left to right.
+/// steps. The rest of the last strip gets filler, so pack several sources left to right.
 template <class T>
 void pack(Isa isa, const DenseView& source, const Adjustment& adjust, const Panel<T>& panel,
           Index first_item = 0) {

@@ -14,9 +14,11 @@
 
 namespace plumbline::detail {
 
-/// Which entries of a product are wanted. `lower` may also change a band of up to 16 diagonals
-/// above the main one.
+/// Which entries of a product are wanted.
 enum class Part { all, lower };
+
+/// `Part::lower` may also change so many diagonals above the main one: tiles start on whole strips.
+inline constexpr Index spilled_diagonals = std::max(Avx512::lanes<float>, Avx512::tile_cols);
 
 /// One column of tiles of `add_block`: items from `first` of A against those from j of B. The tiles
 /// pass through memory, so that one epilogue serves every height.
@@ -63,6 +65,7 @@ void add_block(Isa isa, const Panel<T>& A, const Panel<T>& B, double sign, const
                Part part) {
   const Index lanes = A.lanes;
   const Index width = tile_cols_of(isa);
+  // A narrow Gram matrix stays in the cache, and the B of any triangle is A, which is there too.
   const bool looks_ahead = B.items > width && (part == Part::all || C.col_stride > panel_depth);
   const Index pauses =
       looks_ahead ? A.items / (3 * lanes) * ceil_div(A.depth, steps_between_pauses) : 0;

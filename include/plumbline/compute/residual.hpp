@@ -56,13 +56,19 @@ struct Strips {
   }
 };
 
-/// sum += x y, in double-double or on the high parts alone.
+/// Outside double-double, so many terms are summed in double before their sum is kept exactly. The
+/// error of the whole is then at most (1 + plain_terms / 2) epsilon times the sum of their sizes,
+/// however many there are and even if all round the same way.
+inline constexpr Index plain_terms = 16;
+
+/// sum += x y, which is term number `position`.
 template <bool Exact, class V>
-PLUMBLINE_INLINE void add_term(Extended<V>& sum, const V& x, const Extended<V>& y) {
+PLUMBLINE_INLINE void add_term(Extended<V>& sum, const V& x, const Extended<V>& y, Index position) {
   if constexpr (Exact) {
     accumulate(sum, pinned(x), y);
   } else {
-    sum.high = multiply_add(pinned(x), y.high, sum.high);
+    sum.low = multiply_add(pinned(x), y.high, sum.low);
+    if ((position + 1) % plain_terms == 0) sum = exact_sum(sum.high, sum.low);
   }
 }
 
@@ -91,7 +97,7 @@ void add_normal_residual(Isa isa, const Strips& X, const double* scale, const do
       const Index next = j + ahead < n ? ahead * col_stride : 0;
       for (Index s = 0; s < strips; ++s) {
         prefetch(x + s * strip_stride, next);
-        add_term<Exact>(r[s], unit * V::load(x + s * strip_stride), slope);
+        add_term<Exact>(r[s], unit * V::load(x + s * strip_stride), slope, j);
       }
     }
 
@@ -117,9 +123,9 @@ void add_normal_residual(Isa isa, const Strips& X, const double* scale, const do
       Extended<V> sum{};
       for (Index s = 0; s < strips; ++s) {
         prefetch(x + s * strip_stride, next);
-        add_term<Exact>(sum, unit * V::load(x + s * strip_stride), r[s]);
+        add_term<Exact>(sum, unit * V::load(x + s * strip_stride), r[s], s);
       }
-      sums.add(j, sum);
+      sums.add(j, Exact ? sum : exact_sum(sum.high, sum.low));
     }
   });
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cassert>
 
 #include "plumbline/compute/product.hpp"
 #include "plumbline/compute/vector_operations.hpp"
@@ -50,9 +51,9 @@ PLUMBLINE_INLINE void substitute(Set set, Strided<double> earlier, Panel<double>
   }
 }
 
-/// Replaces each item x of `rows` by L^-1 x, on one thread. `L` holds the packed rows of L, and
-/// `rows` has at most `panel_granule` items.
+/// Replaces each item x of `rows` by L^-1 x, on one thread. `L` holds the packed rows of L.
 inline void solve_packed(Isa isa, const Panel<double>& L, const Panel<double>& rows) {
+  assert(rows.items <= panel_granule);
   constexpr Index width = 8;
   for (Index j = 0; j < rows.depth; j += width) {
     alignas(cache_line) Array<double, panel_granule* width> sums = {};

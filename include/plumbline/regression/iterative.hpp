@@ -27,7 +27,7 @@ class IterativeSolver {
   static double bytes(const Rows& rows) {
     const double weights = rows.is_weighted() ? 2 * to_double(rows.size()) : 0;
     return sizeof(double) * (to_double(rows.width()) * to_double(32 + rows.outputs()) + weights) +
-           NormalOperator::scratch_bytes(rows);
+           NormalOperator::scratch_bytes(rows) + RowPasses::scratch_bytes(rows);
   }
 
   PLUMBLINE_COLD IterativeSolver(const Engine& engine, const Rows& rows,

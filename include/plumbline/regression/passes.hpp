@@ -18,7 +18,7 @@ struct Estimate {
   /// The norm of r, with weights: the gradient's rounding is in proportion to it.
   double residual_norm = 0;
   /// Whether the next pass may work in plain double.
-  bool may_round = false;
+  bool is_plain = false;
 };
 
 /// All that the solver may ask of the data once it has their sums.

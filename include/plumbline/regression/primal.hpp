@@ -103,7 +103,7 @@ inline std::optional<FactoredRows> factor_rows_in_float(const Engine& engine, co
 
 inline LinearSolution solve_primal(Engine engine, const Rows& rows, bool from_float,
                                    const LeastSquaresOptions& options) {
-  const Index entries = std::max(rows.size(), rows.features()) * rows.features();
+  const Index entries = std::max(rows.size(), rows.features()) * rows.width();
   engine.threads = threads_for(25 * to_double(entries), engine.threads);
   std::optional<FactoredRows> factored = factor_rows_in_float(engine, rows, options);
   if (!factored)

@@ -7,6 +7,7 @@
 #include <limits>
 #include <vector>
 
+#include "plumbline/compute/residual.hpp"
 #include "plumbline/regression/iterate.hpp"
 #include "plumbline/regression/rank.hpp"
 
@@ -28,7 +29,7 @@ class Refinement {
         y_(sums.features + 1 + output),
         y_norm_(std::sqrt(sums.products(y_, y_))),
         rho_(std::min(factor.contraction(), 0.9)),
-        may_round_(sums.rounding > 1e-8) {}
+        tries_plain_(sums.is_from_float()) {}
 
   Iterate& iterate() { return b_; }
   const Iterate& iterate() const { return b_; }
@@ -59,11 +60,11 @@ class Refinement {
   /// double-double: plain double does, if it adds little to the target or to what the step leaves.
   Estimate& prepare_pass(double target) {
     Estimate& estimate = b_.estimate();
-    estimate.may_round = false;
-    if (may_round_) {
-      const double noise = rounding_of_pass(epsilon, y_norm_);
-      estimate.may_round = b_.relative_error(noise / factor_->smallest, noise, y_norm_) <
-                           std::max(target / 2, 1e-3 * rho_ * error_);
+    estimate.is_plain = false;
+    if (tries_plain_) {
+      const double noise = rounding_of_pass(true, y_norm_);
+      estimate.is_plain = b_.relative_error(noise / factor_->smallest, noise, y_norm_) <
+                          std::max(target / 2, 1e-3 * rho_ * error_);
     }
     return estimate;
   }
@@ -71,16 +72,15 @@ class Refinement {
   /// Takes a step, once a pass has filled in the estimate's gradient.
   void advance() {
     const double size = step(b_.shifted_gradient());
-    const bool rounded = b_.estimate().may_round;
-    const double noise =
-        rounding_of_pass(rounded ? epsilon : epsilon * epsilon, b_.estimate().residual_norm);
+    const bool is_plain = b_.estimate().is_plain;
+    const double noise = rounding_of_pass(is_plain, b_.estimate().residual_norm);
     const bool is_slow = size > 0.75 * last_step_;
     const double left = is_slow ? 4 * size : size * rho_ / (1 - rho_);
     const bool is_spent = is_slow || left <= noise / 4;
-    may_round_ = rounded && !is_spent;
-    stalled_ = is_spent && !rounded;
+    tries_plain_ = is_plain && !is_spent;
+    stalled_ = is_spent && !is_plain;
     needs_mending_ = false;
-    last_step_ = rounded ? size + 2 * noise : size;
+    last_step_ = is_plain ? size + 2 * noise : size;
     error_ = b_.relative_error((left + noise) / factor_->smallest, left + noise, y_norm_);
   }
 
@@ -133,7 +133,7 @@ class Refinement {
   }
 
   /// What the rounding of a pass does to |A e|. Both of its sweeps work on the raw columns.
-  double rounding_of_pass(double unit, double residual_norm) const {
+  double rounding_of_pass(bool is_plain, double residual_norm) const {
     const Columns& columns = factor_->columns;
     const Index n = sums_->features;
     double fitted =
@@ -146,7 +146,8 @@ class Refinement {
       raw_squares += ratio * ratio;
     }
     const double of_gradient = std::sqrt(raw_squares) * residual_norm / factor_->smallest;
-    return unit * ((4 + to_double(n) / 16) * fitted + 4 * of_gradient);
+    if (is_plain) return epsilon * (1 + to_double(plain_terms) / 2) * (fitted + of_gradient);
+    return epsilon * epsilon * ((4 + to_double(n) / 16) * fitted + 4 * of_gradient);
   }
 
   Isa isa_;
@@ -156,7 +157,7 @@ class Refinement {
   Index y_;
   double y_norm_;
   double rho_;
-  bool may_round_;
+  bool tries_plain_;
   double error_ = 0;
   double null_error_ = 0;
   double last_step_ = std::numeric_limits<double>::max();

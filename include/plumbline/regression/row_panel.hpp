@@ -45,9 +45,12 @@ class RowPanel {
     return weights;
   }
 
-  /// The height for `strips`. Columns that are read in place come faster in long runs.
-  static Index strips_height(const Rows& rows) {
-    return is_in_place(rows) ? residual_rows : height(rows.features());
+  /// How many of the rows that are `left` to give `strips`. Columns that are read in place come
+  /// faster in long runs, and only a last part of a strip needs packing.
+  static Index next_run(Isa isa, const Rows& rows, Index left) {
+    const Index whole = left - left % lanes_of<double>(isa);
+    return is_in_place(rows) && whole > 0 ? std::min(residual_rows, whole)
+                                          : std::min(height(rows.features()), left);
   }
 
   /// A run of X, and its weights as `weigh` gives them. It is packed only if it has to be.
@@ -63,11 +66,9 @@ class RowPanel {
   }
 
  private:
-  /// Rows of weight zero would have to be cleared. The last run may need packing all the same, so
-  /// very long rows are left out too.
+  /// Rows of weight zero would have to be cleared.
   static bool is_in_place(const Rows& rows) {
-    return rows.X().dense().columns_in_place() != nullptr && !rows.is_weighted() &&
-           rows.features() <= 8000;
+    return rows.X().dense().columns_in_place() != nullptr && !rows.is_weighted();
   }
 
   Buffer<double> dense_;

@@ -18,6 +18,12 @@ class RowPasses final : public Passes {
  public:
   RowPasses(const Engine& engine, const Rows& rows) : engine_(engine), rows_(&rows) {}
 
+  /// The bytes that one thread needs for the gradient of one estimate.
+  static double scratch_bytes(const Rows& rows) {
+    const Index per_column = rows.X().is_sparse() ? 0 : RowPanel::height(rows.features()) + 16;
+    return sizeof(double) * to_double(per_column) * to_double(rows.width());
+  }
+
   Eigen::MatrixXd preconditioned_sums(const Frame& frame, const Factor& factor,
                                       const Eigen::MatrixXd& R) const override {
     const Isa isa = engine_.isa;
@@ -87,7 +93,6 @@ class RowPasses final : public Passes {
                       Eigen::MatrixXd* residuals) const {
     const Index entries = rows_->features() + 2;
     const Index count = entries * static_cast<Index>(estimates.size());
-    const Index height = RowPanel::strips_height(*rows_);
     const Slabs slabs(rows_->size(), 512);
     const double work = 16 * to_double(rows_->size() * count);
     const int workers = worker_count(threads_for(work, engine_.threads), slabs.count());
@@ -96,8 +101,10 @@ class RowPasses final : public Passes {
     const auto sum_slab = [&](Index slab, int worker) {
       Scratch& own = scratch[worker];
       own.sums = LaneSums::zeros(engine_.isa, count, own.memory);
-      for (Index first = slabs.begin(slab); first < slabs.end(slab); first += height) {
-        add_run(frame, estimates, first, std::min(height, slabs.end(slab) - first), own, residuals);
+      for (Index first = slabs.begin(slab); first < slabs.end(slab);) {
+        const Index run = RowPanel::next_run(engine_.isa, *rows_, slabs.end(slab) - first);
+        add_run(frame, estimates, first, run, own, residuals);
+        first += run;
       }
     };
     parallel_reduce(slabs.count(), workers, sum_slab, [&](Index /*slab*/, int worker) {
@@ -120,7 +127,7 @@ class RowPasses final : public Passes {
         if (weights[i] == 0) continue;
         r[i] = rows_->Y()(first + i, estimate->output) * frame.scale[n + 1 + estimate->output];
       }
-      const auto add = estimate->may_round ? add_normal_residual<false> : add_normal_residual<true>;
+      const auto add = estimate->is_plain ? add_normal_residual<false> : add_normal_residual<true>;
       add(engine_.isa, X, frame.scale.data(), weights, estimate->b.data(), r,
           own.sums.from(k * (n + 2)));
       for (Index i = 0; i < count && residuals != nullptr; ++i) {

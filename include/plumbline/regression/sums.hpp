@@ -36,6 +36,9 @@ struct Sums {
   Index outputs() const { return products.rows() - features - 1; }
   double weight() const { return products(features, features); }
 
+  /// Whether the products were formed in `float`, or are as coarse.
+  bool is_from_float() const { return rounding > 1e-8; }
+
   /// False if a value that counts is NaN or infinite, or if a square has overflowed.
   bool has_finite_squares() const {
     return all_finite(tabulate(products.rows(), [&](Index j) { return squares(j); }));
