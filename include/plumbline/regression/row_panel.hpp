@@ -1,6 +1,8 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
+#include <cstddef>
 #include <utility>
 
 #include "plumbline/compute/pack.hpp"
@@ -32,17 +34,15 @@ class RowPanel {
   /// The weights of the loaded rows, padded with zeros to whole strips. Rows of weight zero may
   /// hold anything, as may the padding, so this also clears them.
   const double* weigh(const Rows& rows, Index first) {
-    double* const weights = weights_.reserve(residual_rows);
-    const Index plain = rows.is_weighted() ? 0 : panel_.items;
-    std::fill_n(weights, plain, 1.0);
+    double* const own = rows.is_weighted() ? weights_.reserve(residual_rows) : nullptr;
     const Index end = round_up(panel_.items, panel_.lanes);
-    for (Index i = plain; i < end; ++i) {
-      weights[i] = i < panel_.items ? rows.weight(first + i) : 0;
-      if (weights[i] > 0) continue;
+    for (Index i = own != nullptr ? 0 : panel_.items; i < end; ++i) {
+      if (own != nullptr) own[i] = i < panel_.items ? rows.weight(first + i) : 0;
+      if (own != nullptr && own[i] > 0) continue;
       double* const row = panel_.at(i, 0);
       for (Index k = 0; k < panel_.depth; ++k) row[k * panel_.lanes] = 0;
     }
-    return weights;
+    return own != nullptr ? own : ones(panel_.items);
   }
 
   /// How many of the rows that are `left` to give `strips`. Columns that are read in place come
@@ -60,12 +60,20 @@ class RowPanel {
       return {Strips::of(load(isa, rows, {}, first, count), rows.features()), weigh(rows, first)};
     }
     const DenseView& X = rows.X().dense();
-    double* const ones = weights_.reserve(residual_rows);
-    std::fill_n(ones, count, 1.0);
-    return {{X.columns_in_place() + first, count, X.cols(), lanes, X.col_stride()}, ones};
+    return {{X.columns_in_place() + first, count, X.cols(), lanes, X.col_stride()}, ones(count)};
   }
 
  private:
+  /// `count` ones, and then a strip of zeros.
+  static const double* ones(Index count) {
+    static constexpr auto table = [] {
+      std::array<double, residual_rows + Avx512::lanes<double>> values{};
+      for (std::size_t i = 0; i < residual_rows; ++i) values[i] = 1;
+      return values;
+    }();
+    return table.data() + residual_rows - count;
+  }
+
   /// Rows of weight zero would have to be cleared.
   static bool is_in_place(const Rows& rows) {
     return rows.X().dense().columns_in_place() != nullptr && !rows.is_weighted();

@@ -125,7 +125,8 @@ class SmallFit {
       const double squares = std::exchange(gram_[j][j], 1);
       if (!is_moderate(squares)) return false;
       data_norm_[j] = std::sqrt(squares);
-      to_unit_[j] = 1 / std::sqrt(squares + ridge_);
+      norm_[j] = std::sqrt(squares + ridge_);
+      to_unit_[j] = 1 / norm_[j];
       lever_squared += weight_ * mean_[j] * mean_[j] / squares;
       for (Index k = 0; k < j; ++k) gram_[k][j] = gram_[j][k] *= to_unit_[j] * to_unit_[k];
     }
@@ -159,7 +160,7 @@ class SmallFit {
     for (Index i = 0; i < n_; ++i) {
       double leaning = 0;
       for (Index j = 0; j < n_; ++j) {
-        raw[i][j] = gram_[i][j] / (to_unit_[i] * to_unit_[j]) + weight_ * mean_[i] * mean_[j];
+        raw[i][j] = gram_[i][j] * norm_[i] * norm_[j] + weight_ * mean_[i] * mean_[j];
         inverse[i][j] = inverse_[i][j] * to_unit_[i] * to_unit_[j];
         leaning += inverse[i][j] * mean_[j];
       }
@@ -174,14 +175,14 @@ class SmallFit {
   /// Steps by a gradient on the centred columns, and moves the level. Returns the size of both.
   double step(const Vector& gradient, double level) {
     double moved = std::abs(level) * std::sqrt(weight_);
-    b_[n_] = b_[n_] + DoubleDouble{level};
     for (Index i = 0; i < n_; ++i) {
       double change = 0;
       for (Index j = 0; j < n_; ++j) change += inverse_[i][j] * to_unit_[j] * gradient[j];
       moved += std::abs(change);
       b_[i] = b_[i] + DoubleDouble{change * to_unit_[i]};
-      b_[n_] = b_[n_] + DoubleDouble{-change * to_unit_[i] * mean_[i]};
+      level -= change * to_unit_[i] * mean_[i];
     }
+    b_[n_] = b_[n_] + DoubleDouble{level};
     return moved;
   }
 
@@ -218,6 +219,7 @@ class SmallFit {
   double lever_ = 1;
   Vector mean_ = {};
   Vector data_norm_;
+  Vector norm_;  ///< With the ridge.
   Vector to_unit_;
   Vector cross_;
   Symmetric gram_;
