@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "blas.hpp"
+#include "native_eigen/qr.hpp"
 #include "plumbline/least_squares.hpp"
 #include "race.hpp"
 #include "support/allocations.hpp"
@@ -126,6 +127,7 @@ void hard(const std::vector<Blas>& libraries) {
       },
       [&](const Blas& blas) { theirs = blas.householder(ill, y, scratch); });
   std::printf("  differ by %.0e\n", distance(theirs, ours));
+  std::printf("the copy alone %.0f ms\n", 1e3 * bench::race({[&] { scratch = ill; }})[0]);
 
   const VectorXd easy_y = response(easy);
   const auto seconds = bench::race(
@@ -189,11 +191,17 @@ void outputs(const std::vector<Blas>& libraries) {
   versus(
       libraries, [&] { pl::fit_least_squares(X, Y, {.accuracy = 1e-4}); },
       [&](const Blas& blas) { theirs = blas.normal_equations(X, Y, 0.0F); });
+  const auto difference = [&](double accuracy) {
+    const auto fit =
+        pl::fit_least_squares(X, Y, {.intercept = pl::Intercept::none, .accuracy = accuracy});
+    return distance(theirs.cast<double>(), fit.model.coefficients());
+  };
+  std::printf("  differ by %.0e\n", difference(1e-4));
+  std::printf("default accuracy: %.0f ms",
+              1e3 * bench::race({[&] { pl::fit_least_squares(X, Y); }})[0]);
   const support::AllocationCounter counter;
-  const auto fit = pl::fit_least_squares(X, Y, {.intercept = pl::Intercept::none});
-  std::printf("\ndefault accuracy: %.0f ms, %.1f MB; differs from theirs by %.0e\n",
-              1e3 * fit.report.seconds.total, 1e-6 * static_cast<double>(counter.peak_bytes()),
-              distance(theirs.cast<double>(), fit.model.coefficients()));
+  std::printf(", differ by %.0e", difference(pl::LeastSquaresOptions{}.accuracy));
+  std::printf(", %.1f MB\n", 1e-6 * static_cast<double>(counter.peak_bytes()));
 }
 
 void small() {
@@ -207,18 +215,27 @@ void small() {
   const auto eigens = [&] {
     for (int k = 0; k < fits; ++k) static_cast<void>(VectorXd(X.colPivHouseholderQr().solve(y)));
   };
+  const auto natives = [&] {
+    VectorXd b(X.cols());
+    for (int k = 0; k < fits; ++k)
+      bench::solve_by_native_qr(X.data(), y.data(), X.rows(), X.cols(), b.data());
+  };
   const auto twice = [](const auto& loop) {
     return [&loop] {
       const std::jthread other(loop);
       loop();
     };
   };
-  const auto seconds = bench::race({ours, eigens, twice(ours), twice(eigens)}, 9);
-  for (const std::size_t k : {0U, 2U}) {
-    std::printf("%s  ours %.2f us  Eigen %.2f us  ahead by %.2f\n",
+  const auto seconds =
+      bench::race({ours, eigens, natives, twice(ours), twice(eigens), twice(natives)}, 9);
+  for (const std::size_t k : {0U, 3U}) {
+    std::printf("%s  ours %.2f us  Eigen %.2f us  with -O3 -march=native -DNDEBUG %.2f us\n",
                 k == 0 ? "in a loop  " : "two threads", 1e6 * seconds[k] / fits,
-                1e6 * seconds[k + 1] / fits, seconds[k + 1] / seconds[k]);
+                1e6 * seconds[k + 1] / fits, 1e6 * seconds[k + 2] / fits);
   }
+  const auto fit = pl::fit_least_squares(X, y, {.intercept = pl::Intercept::none});
+  std::printf("differ by %.0e\n",
+              distance(X.colPivHouseholderQr().solve(y), fit.model.coefficients()));
 }
 
 void eigen() {

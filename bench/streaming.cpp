@@ -65,7 +65,8 @@ void rolling(benchmark::State& state) {
   time_steps<double>(state, [&](const auto& x, double y) { return fit.update(x, y); });
 }
 
-/// The same rows by the batch fit and in blocks of 1000, solve included.
+/// The same rows by the batch fit and in blocks of 1000, solve included. No stream can be faster
+/// than X'X in double alone.
 template <int Order, bool Extended = false>
 void blocks(benchmark::State& state) {
   constexpr Index block = 1000;
@@ -83,9 +84,10 @@ void blocks(benchmark::State& state) {
     sums.solve();
   };
   for ([[maybe_unused]] auto iteration : state) {
-    const auto seconds = bench::race({batch, streamed}, 5);
+    const auto seconds = bench::race({batch, streamed, [&] { pl::gram(X); }}, 7);
     state.SetIterationTime(seconds[1]);
     state.counters["of_batch_speed"] = seconds[0] / seconds[1];
+    state.counters["gram_alone"] = seconds[0] / seconds[2];
   }
 }
 
