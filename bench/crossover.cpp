@@ -175,6 +175,7 @@ Figures measure(const Results& results, const Shape& shape) {
   if (shape.second != sweep_rows) return figures;
   figures.merge(time_iterating(problem.X, problem.y, dense_steps, "dense_well_"));
   figures.merge(time_sparse(shape, problem.y));
+  if (shape.first > 2000) return figures;  // Iterating is far behind by then, and takes long.
   problem = generate(shape, 0.99);
   figures.merge(time_iterating(problem.X, problem.y, dense_steps, "dense_ill_"));
   return figures;

@@ -41,6 +41,7 @@ plumbline_peer(LIBSVM libsvm/svm.h svm)
 plumbline_peer(LIBLINEAR linear.h linear)
 plumbline_peer(DLIB dlib/svm/rls.h dlib)
 if(DLIB_LIBRARY)
+  unset(ENV{MKLROOT})  # The benchmarks load MKL at run time; linked, it brings a second OpenMP.
   find_package(BLAS REQUIRED)  # Debian's dlib headers call it.
   target_link_libraries(plumbline_peers INTERFACE BLAS::BLAS)
 endif()
