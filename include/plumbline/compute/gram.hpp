@@ -111,15 +111,15 @@ void add_narrow_gram(const Engine& engine, const GramSource<T>& Z, const Strided
   const int workers = worker_count(engine.threads, slabs.count());
   PanelBuffer<T> memory;
   memory.reserve(engine.isa, workers, Z.cols, std::min(panel_depth, Z.rows));
-  sum_by_slabs(engine.isa, slabs.count(), workers, 1, G,
-               [&](Index slab, int worker, const auto& sum) {
-                 for (Index row = slabs.begin(slab); row < slabs.end(slab); row += panel_depth) {
-                   const Index depth = std::min(panel_depth, slabs.end(slab) - row);
-                   const Panel<T> panel = memory.slot(worker, Z.cols, depth);
-                   Z.fill(row, panel, worker);
-                   add_block(engine.isa, panel, panel, 1.0, sum, Part::lower);
-                 }
-               });
+  const auto add_slab = [&](Index slab, int worker, const Strided<double>& sum) {
+    for (Index row = slabs.begin(slab); row < slabs.end(slab); row += panel_depth) {
+      const Index depth = std::min(panel_depth, slabs.end(slab) - row);
+      const Panel<T> panel = memory.slot(worker, Z.cols, depth);
+      Z.fill(row, panel, worker);
+      add_block(engine.isa, panel, panel, 1.0, sum, Part::lower);
+    }
+  };
+  sum_by_slabs(engine.isa, slabs.count(), workers, 1, G, add_slab);
 }
 
 /// The team packs the panels of the rows from `first`. Its workers count from `first_worker`.

@@ -59,12 +59,6 @@ class DenseView {
   Index cols() const { return cols_; }
   bool is_float() const { return is_float_; }
 
-  /// f(Strided<const float>) or f(Strided<const double>): the way in for a hot loop.
-  template <class F>
-  auto visit(const F& f) const {
-    return is_float_ ? f(as<float>()) : f(as<double>());
-  }
-
   /// The entries, if they are doubles and each column is contiguous; otherwise null.
   const double* columns_in_place() const {
     return is_float_ || row_stride_ != 1 ? nullptr : as<double>().data;

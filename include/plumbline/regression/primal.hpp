@@ -89,7 +89,7 @@ inline std::optional<FactoredRows> factor_rows_in_float(const Engine& engine, co
   FactoredRows result{sum_rows(engine, rows, options, frame, Products::in_float), {}};
   result.seconds.gram = clock.lap();
   const Sums& sums = result.sums;
-  for (const Index j : misjudged_columns(sums, Products::in_float, false)) {
+  for (const Index j : misjudged_columns(sums, false)) {
     if (sums.products(j, j) != 0 || rows.is_weighted() || options.ridge > 0) return std::nullopt;
   }
   result.factor = factor_sums(engine, sums, options, false);

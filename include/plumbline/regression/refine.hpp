@@ -29,7 +29,7 @@ class Refinement {
         y_(sums.features + 1 + output),
         y_norm_(std::sqrt(sums.products(y_, y_))),
         rho_(std::min(factor.contraction(), 0.9)),
-        tries_plain_(sums.is_from_float()) {}
+        tries_plain_(sums.has_float_products()) {}
 
   Iterate& iterate() { return b_; }
   const Iterate& iterate() const { return b_; }

@@ -34,15 +34,17 @@ class RowPanel {
   /// The weights of the loaded rows, padded with zeros to whole strips. Rows of weight zero may
   /// hold anything, as may the padding, so this also clears them.
   const double* weigh(const Rows& rows, Index first) {
-    double* const own = rows.is_weighted() ? weights_.reserve(residual_rows) : nullptr;
     const Index end = round_up(panel_.items, panel_.lanes);
-    for (Index i = own != nullptr ? 0 : panel_.items; i < end; ++i) {
-      if (own != nullptr) own[i] = i < panel_.items ? rows.weight(first + i) : 0;
-      if (own != nullptr && own[i] > 0) continue;
-      double* const row = panel_.at(i, 0);
-      for (Index k = 0; k < panel_.depth; ++k) row[k * panel_.lanes] = 0;
+    for (Index i = panel_.items; i < end; ++i) clear_row(i);
+    if (!rows.is_weighted()) return ones(panel_.items);
+
+    double* const weights = weights_.reserve(residual_rows);
+    for (Index i = 0; i < panel_.items; ++i) {
+      weights[i] = rows.weight(first + i);
+      if (weights[i] == 0) clear_row(i);
     }
-    return own != nullptr ? own : ones(panel_.items);
+    std::fill(weights + panel_.items, weights + end, 0.0);
+    return weights;
   }
 
   /// How many of the rows that are `left` to give `strips`. Columns that are read in place come
@@ -72,6 +74,11 @@ class RowPanel {
       return values;
     }();
     return table.data() + residual_rows - count;
+  }
+
+  void clear_row(Index i) {
+    double* const row = panel_.at(i, 0);
+    for (Index k = 0; k < panel_.depth; ++k) row[k * panel_.lanes] = 0;
   }
 
   /// Rows of weight zero would have to be cleared.

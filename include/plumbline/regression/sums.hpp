@@ -37,7 +37,7 @@ struct Sums {
   double weight() const { return products(features, features); }
 
   /// Whether the products were formed in `float`, or are as coarse.
-  bool is_from_float() const { return rounding > 1e-8; }
+  bool has_float_products() const { return rounding > 1e-8; }
 
   /// False if a value that counts is NaN or infinite, or if a square has overflowed.
   bool has_finite_squares() const {

@@ -51,8 +51,8 @@ inline Sums sum_in_frame(const Engine& engine, const Rows& rows, Index count, Fr
 
 /// The columns whose squares come near the limits of the products' type, or whose shift is so far
 /// from their mean that centring would cancel.
-inline std::vector<Index> misjudged_columns(const Sums& sums, Products products, bool centre) {
-  const double range = products == Products::in_float ? 1e24 : 1e100;
+inline std::vector<Index> misjudged_columns(const Sums& sums, bool centre) {
+  const double range = sums.has_float_products() ? 1e24 : 1e100;
   std::vector<Index> columns;
   for (Index j = 0; j < sums.products.rows(); ++j) {
     if (j == sums.features) continue;
@@ -70,7 +70,7 @@ inline Sums sum_rows(const Engine& engine, const Rows& rows, const LeastSquaresO
                      Frame sampled, Products products = Products::in_double) {
   Sums sums = sum_in_frame(engine, rows, rows.size(), std::move(sampled), products);
   const bool centre = options.intercept == Intercept::free;
-  const std::vector<Index> doubtful = misjudged_columns(sums, products, centre);
+  const std::vector<Index> doubtful = misjudged_columns(sums, centre);
   if (doubtful.empty()) return sums;
   if (!sums.has_finite_squares()) rows.check_values();
 
