@@ -40,4 +40,18 @@ struct Fit {
   Report report;
 };
 
+namespace detail {
+
+/// Whether the caller cut a fit short. Its model then says nothing about its settings.
+constexpr bool was_interrupted(Status status) {
+  return status == Status::stopped || status == Status::time_limit;
+}
+
+/// Keeps the reason that matters most why some of several fits did not converge: the caller's own
+/// come before a solver's.
+inline void merge_status(Status& all, Status one) {
+  if (all == Status::converged || (was_interrupted(one) && all != Status::stopped)) all = one;
+}
+
+}  // namespace detail
 }  // namespace plumbline

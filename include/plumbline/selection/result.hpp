@@ -34,16 +34,8 @@ inline std::string score_text(double score) {
   return is_nan(score) ? "-" : text(std::fixed, std::setprecision(4), score);
 }
 
-/// Whether the caller cut a fit short. Its model then says nothing about its settings.
-constexpr bool was_interrupted(Status status) {
-  return status == Status::stopped || status == Status::time_limit;
-}
-
-/// Keeps the reason that matters most why some of several fits did not converge: the caller's own
-/// come before a solver's.
-inline void merge_status(Status& all, Status one) {
-  if (all == Status::converged || (was_interrupted(one) && all != Status::stopped)) all = one;
-}
+using detail::merge_status;
+using detail::was_interrupted;
 
 /// What a fit makes of the rows that it did not see: nothing, if it was interrupted.
 struct HeldOut {

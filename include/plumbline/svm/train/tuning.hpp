@@ -68,7 +68,7 @@ class SvmLearner {
     List<selection::HeldOut> results(count);
     for (Index k = 0; k < count; ++k) {
       results[k].status = status_of(outcomes[k]);
-      if (selection::was_interrupted(results[k].status)) continue;
+      if (was_interrupted(results[k].status)) continue;
       const Predictor model(request.kind, parts_of(training.data(), outcomes[k]),
                             {training.classes()});
       results[k].values = model.predict(request.X, &job.held, request.control.threads);
@@ -82,8 +82,7 @@ class SvmLearner {
 
   /// The first fold's fit to a row of the latest job; empty if that did not finish.
   List<Outcome> take_fold_fit(Index row) {
-    if (latest_.empty() || selection::was_interrupted(status_of(latest_[row - latest_first_])))
-      return {};
+    if (latest_.empty() || was_interrupted(status_of(latest_[row - latest_first_]))) return {};
     return std::move(latest_[row - latest_first_]);
   }
 
@@ -138,9 +137,8 @@ inline AnyFit refit(const Request& best, const List<Outcome>& fold_fit,
     const List<List<Outcome>> outcomes =
         solve_path(training, &best.C, 1, best.control, remainder, nullptr);
     const Status status = status_of(outcomes[0]);
-    if (fold_fit.empty() || !selection::was_interrupted(status))
-      return fit_of(training, best.C, outcomes[0]);
-    selection::merge_status(report.status, status);
+    if (fold_fit.empty() || !was_interrupted(status)) return fit_of(training, best.C, outcomes[0]);
+    merge_status(report.status, status);
   }
   report.refitted = false;
   report.warnings.add("not_refitted",
@@ -176,7 +174,7 @@ inline Fit<std::shared_ptr<const Predictor>, GridReport> search_svm(const Reques
   const double searching = request.control.stopwatch.seconds();
   AnyFit fit = refit(learner.request_at(search.row, search.column), fold_fit,
                      validator.folds.weights_without(0, request.weights), report);
-  selection::merge_status(report.status, fit.report.status);
+  merge_status(report.status, fit.report.status);
   report.seconds = fit.report.seconds;
   report.fit = std::move(fit.report);
   report.fit.seconds -= searching;
