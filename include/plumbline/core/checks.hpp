@@ -26,6 +26,18 @@ inline void check_non_negative(double value, const char* name) {
   }
 }
 
+inline void check_at_least(Index value, Index least, const char* name) {
+  if (value < least) reject(name, " is ", value, "; it must be at least ", least);
+}
+
+/// An enumeration can hold any `int`.
+template <class Enum>
+void check_enumerator(Enum value, Enum last, const char* name, const char* rule) {
+  if (value < Enum{} || value > last) {
+    reject(name, " is ", static_cast<int>(value), "; it must be ", rule);
+  }
+}
+
 inline void check_threads(int threads) {
   constexpr int most = 4096;  // OpenMP ends the process if it cannot start a team.
   if (threads < 0 || threads > most) {

@@ -7,10 +7,28 @@
 #include <locale>
 #include <sstream>
 #include <string>
+#include <type_traits>
 
 #include "plumbline/core/config.hpp"
 
-namespace plumbline::detail {
+namespace plumbline {
+
+/// An enumerator prints as its name.
+template <class Enum,
+          class = std::enable_if_t<std::is_enum_v<Enum> && !std::is_convertible_v<Enum, int>>,
+          class = decltype(to_string(Enum{}))>
+std::ostream& operator<<(std::ostream& out, Enum value) {
+  return out << to_string(value);
+}
+
+namespace detail {
+
+/// The name of an enumerator, given those of all in their order.
+template <class Enum>
+constexpr const char* enum_name(Enum value, std::initializer_list<const char*> names) noexcept {
+  const auto place = static_cast<std::size_t>(value);
+  return place < names.size() ? names.begin()[place] : "invalid";
+}
 
 /// Anything printable, borrowed. The library's many messages then share one piece of code, which
 /// users would otherwise compile once for each.
@@ -78,4 +96,5 @@ std::string report_line(const char* label, const Parts&... value) {
   return text("  ", std::left, std::setw(20), label, value..., '\n');
 }
 
-}  // namespace plumbline::detail
+}  // namespace detail
+}  // namespace plumbline
