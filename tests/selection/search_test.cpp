@@ -17,31 +17,49 @@ using Eigen::VectorXd;
 using plumbline::Status;
 
 /// y = 0, 1, ..., 11, whose variance is 143 / 12.
-inline selection::CrossValidator validator_of(Index folds) {
+inline selection::CrossValidator validator_of(int folds) {
   const VectorXd ones = VectorXd::Ones(12);
-  return {ones,
-          deal_folds(ones, nullptr, folds, 1),
-          {VectorXd::LinSpaced(12, 0, 11), ones, selection::squared_loss, std::sqrt(143.0 / 12)}};
+  return {
+      folds, 1, plumbline::Score::r_squared(), {{}, VectorXd::LinSpaced(12, 0, 11), ones}, ones};
 }
 
 /// Misses each y by the cell's distance from row 1, column 3.
-inline List<selection::HeldOut> off_target(const selection::FoldJob& job) {
-  List<selection::HeldOut> results(job.cells.count);
-  for (Index k = 0; k < job.cells.count; ++k) {
-    const Index miss = std::abs(job.cells.first + k - 1) + std::abs(job.cells.column - 3);
-    results[k].values =
-        tabulate(job.held.size(), [&](Index i) { return to_double(job.held[i] + miss); });
+inline void off_target(const selection::FoldJob& job) {
+  for (Index row = job.cells.first; row < job.cells.first + job.cells.count; ++row) {
+    const Index miss = std::abs(row - 1) + std::abs(job.cells.column - 3);
+    const auto value = [&](Index i) { return to_double(job.held[i] + miss); };
+    job.deliver(row, {Status::converged, tabulate(job.held.size(), value)});
   }
-  return results;
 }
 
 TEST_CASE("leaving one out of a mean gives the R^2 of the formula") {
   const selection::CrossValidator validator = validator_of(12);
   const auto mean = [&](const selection::FoldJob& job) {
-    const double value = job.weights.dot(validator.score.y) / job.weights.sum();
-    return List<selection::HeldOut>(1, {Status::converged, VectorXd::Constant(1, value)});
+    const double value = job.weights.dot(validator.scorer().target().y) / job.weights.sum();
+    job.deliver(0, {Status::converged, VectorXd::Constant(1, value)});
   };
-  CHECK_THAT(validator.validate(mean, {}, {})[0].score, WithinRel(1 - 144.0 / 121, 1e-13));
+  CHECK_THAT(validator.cross_validate(mean, {}).score, WithinRel(1 - 144.0 / 121, 1e-13));
+}
+
+TEST_CASE("a search takes the lowest of a loss, and the first row within a standard error of it") {
+  // The two folds score mean - 1 and mean + 1, so each standard error is 1.
+  const std::vector<double> means{9, 5.1, 4.9, 4, std::nan(""), 6};
+  const VectorXd ones = VectorXd::Ones(4);
+  const auto first = [](const plumbline::HeldOutRows& held) { return held.predictions[0]; };
+  const selection::CrossValidator validator(2, 0, plumbline::Score::minimize(first),
+                                            {{}, ones, ones}, ones);
+  const auto learner = [&](const selection::FoldJob& job) {
+    Index row = 0;
+    for (const double mean : means) {
+      job.deliver(row++, {Status::converged, ones * (mean + (job.fold == 0 ? -1 : 1))});
+    }
+  };
+  const selection::Search search =
+      search_grid(validator, learner, {"a", 6}, {}, {}, [](Index, Index) {});
+  CHECK(search.row == 3);
+  CHECK(search.standard_errors(3, 0) == 1);
+  CHECK(search.row_within_one_error() == 2);
+  CHECK(search.warnings.empty());
 }
 
 TEST_CASE("a search goes from the middle column outwards, and singly at first under a limit") {
@@ -50,7 +68,7 @@ TEST_CASE("a search goes from the middle column outwards, and singly at first un
   std::vector<std::pair<Index, Index>> jobs;
   const auto learner = [&](const selection::FoldJob& job) {
     if (job.fold == 0) jobs.emplace_back(job.cells.column, job.cells.count);
-    return off_target(job);
+    off_target(job);
   };
   std::pair<Index, Index> kept;
   const selection::Search search =
@@ -71,7 +89,7 @@ TEST_CASE("an interrupted search scores only the cells whose every fold finished
   std::atomic<bool> cancel = false;
   const auto learner = [&](const selection::FoldJob& job) {
     if (job.cells.column == 3 && job.fold == 1) cancel = true;
-    return off_target(job);
+    off_target(job);
   };
   const selection::Search search =
       search_grid(validator_of(3), learner, {"a", 3}, {"b", 4},
@@ -92,8 +110,9 @@ TEST_CASE(
     if (fits++ == finished) return {Status::time_limit};
     return {Status::converged, tabulate(held.size(), [&](Index k) { return sides[held[k]]; })};
   };
-  const selection::Calibration result = selection::calibrate(
-      sides, VectorXd::Ones(40), 5, 0, {}, fit, [&] { return VectorXd(2 * sides); });
+  const selection::Calibration result =
+      selection::calibrate(sides, VectorXd::Ones(40), deal_rows(sides, 5, 0), {}, fit,
+                           [&] { return VectorXd(2 * sides); });
   CHECK(result.status == (finished < 5 ? Status::time_limit : Status::converged));
   // With n rows of each class at f = +-v, Platt's targets give exp(-A v) = n + 1.
   const double slope = finished == 0 ? std::log(21) / 2 : std::log(4 * finished + 1);

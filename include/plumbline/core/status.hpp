@@ -1,6 +1,6 @@
 #pragma once
 
-#include <ostream>
+#include "plumbline/core/text.hpp"
 
 namespace plumbline {
 
@@ -14,23 +14,8 @@ enum class Status {
 };
 
 constexpr const char* to_string(Status status) noexcept {
-  switch (status) {
-    case Status::converged:
-      return "converged";
-    case Status::iteration_limit:
-      return "iteration_limit";
-    case Status::time_limit:
-      return "time_limit";
-    case Status::precision_limit:
-      return "precision_limit";
-    case Status::stopped:
-      return "stopped";
-  }
-  return "invalid";
-}
-
-inline std::ostream& operator<<(std::ostream& out, Status status) {
-  return out << to_string(status);
+  return detail::enum_name(
+      status, {"converged", "iteration_limit", "time_limit", "precision_limit", "stopped"});
 }
 
 /// What every fit returns: `auto [model, report] = fit(...)`.

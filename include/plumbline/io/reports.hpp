@@ -111,13 +111,15 @@ inline void to_json(nlohmann::json& json, const SvmReport& r) {
 
 /// Without what has an entry for each row.
 inline void to_json(nlohmann::json& json, const CrossValidation& r) {
-  json = PLUMBLINE_FIELDS(r.status, r.score, r.fold_scores, r.warnings);
+  json =
+      PLUMBLINE_FIELDS(r.status, r.score, r.scored_by, r.standard_error, r.fold_scores, r.warnings);
 }
 
 inline void to_json(nlohmann::json& json, const GridReport& r) {
-  json = PLUMBLINE_FIELDS(r.status, r.C, r.gamma, r.score, r.finished_cells, r.refitted, r.fit,
-                          r.seconds, r.warnings);
+  json = PLUMBLINE_FIELDS(r.status, r.C, r.gamma, r.score, r.scored_by, r.finished_cells,
+                          r.refitted, r.fit, r.seconds, r.warnings);
   json["grid"] = {{"C", r.grid.C}, {"gamma", r.grid.gamma}};
+  json["standard_errors"] = detail::io::reported(r.standard_errors.rowwise());
   json["scores"] = detail::io::reported(r.scores.rowwise());
 }
 

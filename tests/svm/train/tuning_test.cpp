@@ -108,6 +108,73 @@ TEST_CASE("cross-validation equals fits to the other folds, scaling and gamma in
   CHECK_THAT(r2.fold_scores.mean(), WithinRel(r2.score, 1e-10));
 }
 
+TEST_CASE("held-out decision values and probabilities are those of fits that never saw the group") {
+  const auto [X, y] = plain::ring(90, 3);
+  const VectorXd groups = (VectorXd::LinSpaced(90, 0.5, 89.5) / 6).array().floor();
+  pl::SvcOptions options{.kernel = pl::Kernel::rbf(),
+                         .standardize = true,
+                         .probabilities = true,
+                         .folds = pl::Folds::grouped(groups, 3),
+                         .score = pl::Score::log_loss()};
+  const pl::CrossValidation result = pl::cross_validate_svc(X, y, options);
+  double loss = 0;
+  for (Index fold = 0; fold < 3; ++fold) {
+    std::vector<Index> kept;
+    std::vector<Index> held;
+    Index row = 0;
+    for (const Index own : result.folds) (own == fold ? held : kept).push_back(row++);
+    pl::SvcOptions own = options;
+    own.folds = pl::Folds::grouped(groups(kept), 3);
+    const auto all = Eigen::seqN(0, 3);
+    const pl::SvcModel model = pl::fit_svc(X(kept, all), y(kept), own).model;
+    const MatrixXd p = model.predict_probabilities(X).probabilities;
+    CHECK(support::max_abs_error(result.probabilities(held, all), p(held, all)) < 1e-9);
+    CHECK(support::max_abs_error(result.decision_values(held, all),
+                                 model.decision_function(X(held, all))) < 1e-9);
+    for (const Index i : held) loss -= std::log(p(i, i % 3)) / 90;
+  }
+  CHECK_THAT(result.score, WithinRel(loss, 1e-9));
+
+  options.probabilities = false;  // The score still needs them.
+  const pl::GridReport report =
+      pl::grid_search_svc(X, y, {.C = {1, 1e3}, .gamma = {0.1, 30}}, options).report;
+  CHECK(report.score == report.scores.minCoeff());
+  CHECK(report.score < report.scores.maxCoeff());
+}
+
+TEST_CASE("a fold whose fit lacks a class keeps its columns in place") {
+  const auto [X, y] = plain::ring(60, 3);
+  VectorXd folds(60);
+  for (Index i = 0; i < 60; ++i) folds[i] = y[i] == 0 || i < 9 ? 0 : -1;
+  const pl::CrossValidation result =
+      pl::cross_validate_svc(X, y, {.probabilities = true, .folds = pl::Folds::given(folds)});
+  const pl::SvcModel model = pl::fit_svc(X, y, -folds).model;
+  CHECK(result.decision_values.topLeftCorner(9, 2).array().isNaN().all());
+  CHECK(support::max_abs_error(result.decision_values.col(2).head(9),
+                               model.decision_function(X.topRows(9))) < 1e-12);
+  CHECK(result.probabilities.col(0).isZero(0));
+  CHECK_THAT(result.probabilities.row(0).sum(), WithinRel(1, 1e-14));
+  CHECK(result.folds[10] == -1);
+
+  folds = (y.array() == 0).cast<double>();
+  CHECK_THROWS_SAYING(pl::cross_validate_svc(X, y, {.folds = pl::Folds::given(folds)}),
+                      pl::InvalidInput, "fold 0 (counting from 0) leaves only one class");
+}
+
+TEST_CASE("in time order, later rows change no earlier prediction") {
+  auto [X, y] = plain::wave(80);
+  const pl::SvrOptions options{.kernel = pl::Kernel::rbf(),
+                               .standardize = true,
+                               .folds = pl::Folds::in_time_order(3),
+                               .score = pl::Score::rmse()};
+  const pl::CrossValidation before = pl::cross_validate_svr(X, y, options);
+  CHECK_THAT(before.score,
+             WithinRel((before.predictions - y).tail(60).norm() / std::sqrt(60), 1e-13));
+  X.bottomRows(20) *= 100;
+  y.tail(40) *= -5;
+  CHECK(pl::cross_validate_svr(X, y, options).predictions.head(60) == before.predictions.head(60));
+}
+
 TEST_CASE("folds are stratified, follow the seed, and pass over rows of weight zero") {
   auto [X, y] = plain::clouds(1000, 2, 2);
   y.head(990).setConstant(-1);  // Five rows of the rare class are left.

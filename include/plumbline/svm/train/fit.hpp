@@ -55,7 +55,8 @@ PLUMBLINE_COLD inline selection::Calibration calibrate_pair(const Training& trai
   };
   const Request& request = training.request();
   return selection::calibrate(
-      problem.target, picked(training.row_weights(), problem.rows), request.folds, request.seed,
+      problem.target, picked(training.row_weights(), problem.rows),
+      selection::calibration_folds(*request.folds, request.seed, problem.rows, problem.target),
       control.run, fit, [&] { return values_at(problem.points, problem, whole, control.threads); });
 }
 

@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "plumbline/core/errors.hpp"
+#include "plumbline/selection/options.hpp"
 #include "plumbline/svm/kernel/kernel.hpp"
 #include "plumbline/svm/model/models.hpp"
 #include "plumbline/svm/model/report.hpp"
@@ -65,10 +66,12 @@ struct SvcOptions {
   /// Also fit the sigmoids that `predict_probabilities` needs. It takes a fit for each fold.
   bool probabilities = false;
   /// For probabilities, cross-validation and the grid search.
-  int folds = 5;
+  Folds folds = 5;
   std::uint64_t seed = 0;
   /// Set it from any thread, or from a signal handler, to stop the fit.
   const std::atomic<bool>* cancel = nullptr;
+  /// For cross-validation and the grid search.
+  Score score{};
 };
 
 /// The members that SvcOptions also has mean the same here.
@@ -87,9 +90,10 @@ struct SvrOptions {
   bool standardize = false;
   SvmObserver observer{};
   std::optional<SvrModel> warm_start{};
-  int folds = 5;
+  Folds folds = 5;
   std::uint64_t seed = 0;
   const std::atomic<bool>* cancel = nullptr;
+  Score score{};
 };
 
 /// The members that SvcOptions also has mean the same here.

@@ -6,7 +6,7 @@
 #include <map>
 
 #include "plumbline/data/arguments.hpp"
-#include "plumbline/data/folds.hpp"
+#include "plumbline/selection/partition.hpp"
 #include "plumbline/svm/dual/interface.hpp"
 #include "plumbline/svm/train/options.hpp"
 #include "plumbline/svm/train/targets.hpp"
@@ -31,8 +31,9 @@ struct Request {
   bool balanced = false;
   const std::map<double, double>* class_weights = nullptr;  ///< Null unless they are in use.
   bool probabilities = false;
-  int folds = 2;
+  const Folds* folds = nullptr;  ///< Null for one-class, as is the score.
   std::uint64_t seed = 0;
+  const Score* score = nullptr;
 
   /// What each row counts for in the loss, given these weights for the rows.
   Eigen::VectorXd loss_weights(const Eigen::VectorXd& row_weights) const {
@@ -103,8 +104,10 @@ inline Request request_for(const MatrixRef& X, const LabelsRef& labels, const We
   if (options.balanced || !options.class_weights.empty())
     request.class_weights = &options.class_weights;
   request.probabilities = options.probabilities;
-  check_folds(request.folds = options.folds);
+  selection::check_folds(options.folds, request.weights);
+  request.folds = &options.folds;
   request.seed = options.seed;
+  request.score = &options.score;
   return request;
 }
 
@@ -114,8 +117,9 @@ inline Request request_for(const MatrixRef& X, const VectorRef& y, const Weights
   read_data(X, &y, weights, request);
   check_positive(request.C = options.C, "C");
   check_non_negative(request.epsilon = options.epsilon, "epsilon");
-  request.folds = options.folds;
+  request.folds = &options.folds;
   request.seed = options.seed;
+  request.score = &options.score;
   return request;
 }
 

@@ -38,6 +38,8 @@ struct GridReport {
   Index finished_cells = 0;  ///< The others were interrupted, and their `scores` are NaN.
   /// False if the fit to all the rows was interrupted. The model is then that of one fold.
   bool refitted = true;
+  Score::Kind scored_by = Score::Kind::automatic;
+  DenseMatrix standard_errors{};  ///< Of the `scores`.
 };
 
 inline std::ostream& operator<<(std::ostream& out, const GridReport& report) {
@@ -47,7 +49,8 @@ inline std::ostream& operator<<(std::ostream& out, const GridReport& report) {
   out << "Grid search\n"
       << report_line("status", report.status) << report_line("best C", rounded(report.C, 4));
   if (report.gamma) out << report_line("best gamma", rounded(*report.gamma));
-  out << report_line("held-out score", detail::selection::score_text(report.score))
+  out << report_line("held-out score", detail::selection::score_text(report.score), " (",
+                     report.scored_by, ")")
       << report_line("time", detail::seconds_text(report.seconds));
   for (const std::string& warning : report.warnings) out << report_line("warning", warning);
   out << '\n' << cell(report.gamma ? "C \\ gamma" : "C") << (report.gamma ? "" : cell("score"));

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "plumbline/selection/search.hpp"
+#include "plumbline/svm/model/coupling.hpp"
 #include "plumbline/svm/train/fit.hpp"
 #include "plumbline/svm/train/results.hpp"
 
@@ -14,70 +15,121 @@
 
 namespace plumbline::detail::svm {
 
-/// Classifiers are stratified, and scored with the weights that their loss has.
+/// The automatic score weighs the rows as the loss does. The others leave out the weights of the
+/// classes, which move the boundary and do not change how common a class is.
 inline selection::CrossValidator validator_for(const Training& whole) {
   const Request& request = whole.request();
   const bool classifies = request.kind == SvmKind::classification;
-  check_folds(request.folds);
-  Folds folds = deal_folds(request.weights, classifies ? request.y.data() : nullptr, request.folds,
-                           request.seed);
   Index divisible = 0;
   for (const Indices& members : whole.members()) divisible += members.size() > 1 ? 1 : 0;
   if (classifies && divisible < 2) {
     reject("labels has ", divisible, divisible == 1 ? " class" : " classes",
            " with more than one row; cross-validation needs two such classes");
   }
-  return {request.weights,
-          std::move(folds),
-          {request.y, request.loss_weights(request.weights),
-           classifies ? selection::zero_one_loss : selection::squared_loss, whole.spread()},
-          side_by_side(request.folds, whole.most_points(), request.control)};
+  using Kind = selection::Target::Kind;
+  selection::Target target{classifies ? Kind::label : Kind::quantity, request.y,
+                           request.loss_weights(request.weights), whole.classes()};
+  Score score = *request.score;
+  if (score.kind() == Score::Kind::automatic) {
+    score = classifies ? Score::accuracy() : Score::r_squared();
+  } else {
+    for (Index i = 0; i < target.weights.size(); ++i) {
+      if (target.weights[i] > 0) target.weights[i] = request.weights[i];
+    }
+  }
+  selection::CrossValidator validator(*request.folds, request.seed, score, target, request.weights);
+  validator.allow_workers(
+      side_by_side(validator.folds().count(), whole.most_points(), request.control));
+  return validator;
 }
 
-/// The request's SVM, for each of some ascending Cs and gammas. Scaling, a default gamma or
-/// epsilon, and balanced weights come from each fold's own training rows.
+/// What a fold's model makes of the held rows. Its classes may be only some of `classes`, by which
+/// the columns are laid out.
+inline selection::HeldOut held_out(const Predictor& model, const Eigen::VectorXd& classes,
+                                   const MatrixView& X, const Indices& held, bool with_values,
+                                   int threads) {
+  const Eigen::VectorXd& own = model.classes.classes;
+  const Index count = own.size();
+  Indices places(count);
+  for (Index c = 0; c < count; ++c) places[c] = class_of(own[c], classes);
+  Indices columns(count == 0 ? 1 : 0);
+  for (Index a = 0; a < count; ++a) {
+    for (Index b = a + 1; b < count; ++b) {
+      columns.push_back(pair_index(places[a], places[b], classes.size()));
+    }
+  }
+  const Index functions = count == 0 ? 1 : pair_count(classes.size());
+  const bool is_calibrated = model.classes.sigmoids.size() > 0;
+  selection::HeldOut out{
+      Status::converged, Eigen::VectorXd(held.size()),
+      selection::filled(held.size(), with_values ? functions : 0, selection::no_score),
+      selection::filled(held.size(), is_calibrated ? classes.size() : 0, 0)};
+  model.functions.evaluate(X, &held, threads, [&](Index k, const double* f) {
+    out.values[k] = model.decide(f);
+    for (Index p = 0; p < columns.size() && with_values; ++p) {
+      out.decision_values(k, columns[p]) = f[p];
+    }
+    if (!is_calibrated) return;
+    List<double> p(count + count * count);
+    couple_probabilities(model.classes, f, p.data() + count, p.data());
+    for (Index c = 0; c < count; ++c) out.probabilities(k, places[c]) = p[c];
+  });
+  return out;
+}
+
+/// The SVM of `whole`, for each of some ascending Cs and gammas. Scaling, a default gamma or
+/// epsilon, balanced weights and sigmoids come from each fold's own training rows.
 class SvmLearner {
  public:
   /// With no `gammas` the kernel stays as it is.
-  SvmLearner(const Request& request, int workers, List<double> Cs, List<double> gammas)
-      : request_(request),
-        workers_(workers),
+  SvmLearner(const Training& whole, const selection::CrossValidator& validator, List<double> Cs,
+             List<double> gammas)
+      : whole_(whole),
+        validator_(validator),
         Cs_(std::move(Cs)),
         gammas_(std::move(gammas)),
-        starts_(request.folds) {}
+        starts_(validator.folds().count()) {}
 
   Request request_at(Index row, Index column) const {
-    Request request = request_;
+    Request request = whole_.request();
     request.C = Cs_[row];
     if (!gammas_.empty()) request.kernel = request.kernel.with_gamma(gammas_[column]);
     request.warm_start = nullptr;
     return request;
   }
 
+  /// Whether the decision values of all the rows, and the folds' own copies, may be kept.
+  bool has_room_for_values() const {
+    return whole_.count() == 1 ||
+           16 * to_double(whole_.request().X.rows()) * to_double(whole_.count()) <=
+               static_cast<double>(whole_.request().control.memory_limit);
+  }
+
   /// Jobs of different folds may run at once.
-  List<selection::HeldOut> run(const selection::FoldJob& job) {
+  void run(const selection::FoldJob& job) {
     const auto [column, first, count] = job.cells;
     Request request = request_at(first, column);
     request.control.run = job.run;
-    if (workers_ > 1) request.control.threads = 1;
+    if (validator_.workers() > 1) request.control.threads = 1;
+    request.probabilities =
+        validator_.scorer().needs_probabilities() || (request.probabilities && job.is_read_back);
+    const bool with_values = whole_.count() == 1 || (job.is_read_back && has_room_for_values());
     const Training training(request, job.weights);
     if (count == Cs_.size()) starts_[job.fold].clear();
     List<List<Outcome>> outcomes =
         solve_path(training, &Cs_[first], count, request.control, Remainder::skipped,
                    count < Cs_.size() ? &starts_[job.fold] : nullptr);
-    List<selection::HeldOut> results(count);
-    for (Index k = 0; k < count; ++k) {
-      results[k].status = status_of(outcomes[k]);
-      if (was_interrupted(results[k].status)) continue;
-      const Predictor model(request.kind, parts_of(training.data(), outcomes[k]),
-                            {training.classes()});
-      results[k].values = model.predict(request.X, &job.held, request.control.threads);
+    for (Index k = 0; k < count && !was_interrupted(status_of(outcomes[k])); ++k) {
+      const AnyFit fit = fit_of(training, Cs_[first + k], outcomes[k]);
+      selection::HeldOut out = held_out(*fit.model, whole_.classes(), request.X, job.held,
+                                        with_values, request.control.threads);
+      out.status = fit.report.status;
+      job.deliver(first + k, std::move(out));
     }
     if (job.fold == 0) {
       latest_ = std::move(outcomes);
       latest_first_ = first;
     }
-    return results;
   }
 
   /// The first fold's fit to a row of the latest job; empty if that did not finish.
@@ -87,8 +139,8 @@ class SvmLearner {
   }
 
  private:
-  const Request& request_;
-  int workers_;
+  const Training& whole_;
+  const selection::CrossValidator& validator_;
   List<double> Cs_;
   List<double> gammas_;
   List<List<WarmStart>> starts_;  ///< For each fold, while a column is run cell by cell.
@@ -97,12 +149,18 @@ class SvmLearner {
 };
 
 inline CrossValidation cross_validate_svm(const Request& request) {
-  const selection::CrossValidator validator = validator_for(Training(request, request.weights));
-  SvmLearner learner(request, validator.workers, List<double>(1, request.C), {});
-  List<CrossValidation> results = validator.validate(
-      [&](const selection::FoldJob& job) { return learner.run(job); }, {}, request.control.run);
+  const Training whole(request, request.weights);
+  const selection::CrossValidator validator = validator_for(whole);
+  SvmLearner learner(whole, validator, List<double>(1, request.C), {});
+  CrossValidation result = validator.cross_validate(
+      [&](const selection::FoldJob& job) { learner.run(job); }, request.control.run);
   request.control.progress.deliver();
-  return std::move(results[0]);
+  if (!learner.has_room_for_values()) {
+    result.warnings.add("no_decision_values",
+                        "the decision values of every pair of classes would pass memory_limit, and "
+                        "are left out; raise it to have them");
+  }
+  return result;
 }
 
 /// The distinct values of `given`, ascending; or if there are none, `count` in geometric steps.
@@ -138,29 +196,21 @@ inline AnyFit refit(const Request& best, const List<Outcome>& fold_fit,
         solve_path(training, &best.C, 1, best.control, remainder, nullptr);
     const Status status = status_of(outcomes[0]);
     if (fold_fit.empty() || !was_interrupted(status)) return fit_of(training, best.C, outcomes[0]);
-    merge_status(report.status, status);
+    selection::note_stand_in(status, report);
   }
-  report.refitted = false;
-  report.warnings.add("not_refitted",
-                      "the fit to all the rows did not finish, so the model is one from the "
-                      "cross-validation, which left out a fold");
   return fit_of(Training(best, fold_weights), best.C, fold_fit);
 }
 
 inline Fit<std::shared_ptr<const Predictor>, GridReport> search_svm(const Request& request,
                                                                     const Grid& grid) {
-  List<double> Cs;
-  List<double> gammas;
-  const selection::CrossValidator validator = [&] {
-    const Training whole(request, request.weights);
-    Cs = grid_values(grid.C, "grid.C", whole.spread() / 10, 10, 5);
-    gammas = gammas_to_try(grid, whole);
-    return validator_for(whole);
-  }();
-  SvmLearner learner(request, validator.workers, Cs, gammas);
+  const Training whole(request, request.weights);
+  const List<double> Cs = grid_values(grid.C, "grid.C", whole.spread() / 10, 10, 5);
+  const List<double> gammas = gammas_to_try(grid, whole);
+  const selection::CrossValidator validator = validator_for(whole);
+  SvmLearner learner(whole, validator, Cs, gammas);
   List<Outcome> fold_fit;
   selection::Search search = search_grid(
-      validator, [&](const selection::FoldJob& job) { return learner.run(job); }, {"C", Cs.size()},
+      validator, [&](const selection::FoldJob& job) { learner.run(job); }, {"C", Cs.size()},
       {"gamma", std::max<Index>(gammas.size(), 1)}, request.control.run,
       [&](Index row, Index /*column*/) { fold_fit = learner.take_fold_fit(row); });
   request.control.progress.deliver();
@@ -170,10 +220,12 @@ inline Fit<std::shared_ptr<const Predictor>, GridReport> search_svm(const Reques
   if (!gammas.empty()) report.gamma = gammas[search.column];
   report.warnings = std::move(search.warnings);
   report.finished_cells = search.finished;
+  report.scored_by = validator.scorer().kind();
+  report.standard_errors = std::move(search.standard_errors);
 
   const double searching = request.control.stopwatch.seconds();
   AnyFit fit = refit(learner.request_at(search.row, search.column), fold_fit,
-                     validator.folds.weights_without(0, request.weights), report);
+                     validator.weights_without(0), report);
   merge_status(report.status, fit.report.status);
   report.seconds = fit.report.seconds;
   report.fit = std::move(fit.report);
