@@ -11,11 +11,12 @@ enum class Status {
   time_limit,       ///< `time_limit` came first.
   precision_limit,  ///< Double precision cannot reach, or cannot prove, the requested accuracy.
   stopped,          ///< The observer or the cancel flag asked to stop.
+  no_optimum,       ///< The objective falls for ever as some coefficients grow without bound.
 };
 
 constexpr const char* to_string(Status status) noexcept {
-  return detail::enum_name(
-      status, {"converged", "iteration_limit", "time_limit", "precision_limit", "stopped"});
+  return detail::enum_name(status, {"converged", "iteration_limit", "time_limit", "precision_limit",
+                                    "stopped", "no_optimum"});
 }
 
 /// What every fit returns: `auto [model, report] = fit(...)`.

@@ -39,7 +39,7 @@ inline SvcModel relabelled(const SvcModel& model, const Eigen::VectorXd& labels)
   const SvmParts& old = model.parts();
   SvmParts parts = old;
   ClassParts classes = model.class_parts();
-  for (double& label : classes.tie_order) label = labels[svm::class_of(label, model.classes())];
+  for (double& label : classes.tie_order) label = labels[class_of(label, model.classes())];
   classes.classes = labels;
   std::sort(classes.classes.data(), classes.classes.data() + labels.size());
 

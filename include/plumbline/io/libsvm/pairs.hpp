@@ -28,9 +28,9 @@ inline List<LibsvmPair> libsvm_pairs(const Eigen::VectorXd& labels,
                                      const Eigen::VectorXd& classes) {
   List<LibsvmPair> pairs(svm::pair_count(labels.size()));
   for (Index i = 0, place = 0; i < labels.size(); ++i) {
-    const Index a = svm::class_of(labels[i], classes);
+    const Index a = class_of(labels[i], classes);
     for (Index j = i + 1; j < labels.size(); ++j) {
-      const Index b = svm::class_of(labels[j], classes);
+      const Index b = class_of(labels[j], classes);
       const Index function = svm::pair_index(std::min(a, b), std::max(a, b), classes.size());
       pairs[function] = {i, j, place++, a > b ? 1.0 : -1.0};
     }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "plumbline/core/checks.hpp"
+#include "plumbline/data/classes.hpp"
 #include "plumbline/data/feature_scaling.hpp"
 #include "plumbline/svm/kernel/kernel.hpp"
 
@@ -60,13 +61,6 @@ constexpr Index pair_count(Index classes) { return classes * (classes - 1) / 2; 
 /// The place of the pair (a, b), where a < b.
 constexpr Index pair_index(Index a, Index b, Index classes) {
   return pair_count(classes) - pair_count(classes - a) + (b - a - 1);
-}
-
-/// The place of `label` among the ascending `classes`, or -1.
-inline Index class_of(double label, const Eigen::VectorXd& classes) {
-  const double* const end = classes.data() + classes.size();
-  const double* const found = std::lower_bound(classes.data(), end, label);
-  return found != end && *found == label ? found - classes.data() : -1;
 }
 
 inline void check_finite_values(const Eigen::VectorXd& values, const char* name) {

@@ -8,17 +8,11 @@
 
 #include "plumbline/core/input.hpp"
 #include "plumbline/model/annotations.hpp"
+#include "plumbline/model/class_probabilities.hpp"
 #include "plumbline/svm/model/model_parts.hpp"
 #include "plumbline/svm/model/query.hpp"
 
 namespace plumbline {
-
-struct ClassProbabilities {
-  /// A row for each sample and a column for each of the model's `classes()`. Rows sum to 1.
-  DenseMatrix probabilities;
-  /// The most probable label of each row. Near a boundary it can differ from that of `predict`.
-  Eigen::VectorXd labels;
-};
 
 namespace detail::svm {
 

@@ -14,33 +14,6 @@
 
 namespace plumbline::detail::svm {
 
-/// The labels that have some weight, ascending.
-inline Eigen::VectorXd classes_among(const Eigen::VectorXd& labels,
-                                     const Eigen::VectorXd& weights) {
-  List<double> found;
-  for (Index i = 0; i < labels.size(); ++i) {
-    if (weights[i] > 0 && (found.empty() || found.back() != labels[i])) found.push_back(labels[i]);
-  }
-  found = distinct_values(found);
-  return tabulate(found.size(), [&](Index c) { return found[c]; });
-}
-
-/// A model holds its labels as doubles. That must not change an integer, or join two classes.
-PLUMBLINE_COLD inline void check_rounding(const LabelsRef& given, const Eigen::VectorXd& labels,
-                                          const Eigen::VectorXd& weights) {
-  const Eigen::VectorXd classes = classes_among(labels, weights);
-  Indices first_row(classes.size(), -1);
-  for (Index i = 0; i < labels.size(); ++i) {
-    if (weights[i] == 0) continue;
-    Index& first = first_row[class_of(labels[i], classes)];
-    if (first < 0) first = i;
-    if (given.lost[i] == (given.are_integers ? 0 : given.lost[first])) continue;
-    reject("labels at row ", i, " (counting from 0) has more digits than a double, in which a ",
-           "model holds its classes, and would merge with the label ", rounded(labels[i], 20),
-           "; number the classes 0, 1, 2, ...");
-  }
-}
-
 /// The rows' weights times those of their classes.
 PLUMBLINE_COLD inline Eigen::VectorXd weighted_by_class(
     const Eigen::VectorXd& labels, Eigen::VectorXd weights, bool balanced,
