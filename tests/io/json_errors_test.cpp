@@ -96,6 +96,10 @@ TEST_CASE("an inconsistent file is refused, naming the place") {
   CHECK_THAT(complaint<Recursive>("/forgetting", 1.5), says("forgetting is 1.5"));
   CHECK_THAT(complaint<Recursive>("/factor/triangle/1/0", 0), says("pivots are 0"));
   CHECK_THAT(complaint<Recursive>("/samples", -1), says("samples is -1"));
+  CHECK_THAT(complaint<Recursive>("/factor/open_directions", Json::parse("[[0, 1, 0]]")),
+             says("nullity is 1"));
+  CHECK_THAT(complaint<Recursive>("/factor/mean_squares/1", -1), says("mean_squares is -1"));
+  CHECK_THAT(complaint<Rolling>("/removals", 7), says("removals is 7"));
   CHECK_THAT(complaint<Rolling>("/phase", 6), says("phase is 6"));
   CHECK_THAT(complaint<Rolling>("/samples/0/0", -1), says("negative weight"));
 }

@@ -11,7 +11,6 @@
 #include <type_traits>
 
 #include "plumbline/io/json/linear_models.hpp"
-#include "plumbline/io/json/print.hpp"
 #include "plumbline/io/json/streams.hpp"
 #include "plumbline/io/json/svm_models.hpp"
 

@@ -42,6 +42,11 @@ bool is_vector_of(const Eigen::DenseBase<Derived>& x, Index size) noexcept {
 }
 
 #if PLUMBLINE_EXCEPTIONS
+inline void check_one_row(Index rows, Index cols, Index features) {
+  if (rows != 1 && cols != 1) reject("x is ", rows, " x ", cols, "; predict_one takes a vector");
+  check_features(rows * cols, "x", features);
+}
+
 /// Names the cause of a prediction that is not finite.
 [[noreturn]] inline void reject_prediction(const MatrixView& X, const char* name) {
   check_finite(X, name);
@@ -101,10 +106,7 @@ class BasicLinearModel : public detail::Annotated<Features == Eigen::Dynamic> {
   /// The prediction for one row or column vector. It allocates nothing.
   template <class Derived>
   Scalar predict_one(const Eigen::DenseBase<Derived>& x) const {
-    if (x.rows() != 1 && x.cols() != 1) {
-      detail::reject("x is ", x.rows(), " x ", x.cols(), "; predict_one takes a vector");
-    }
-    detail::check_features(x.size(), "x", features());
+    detail::check_one_row(x.rows(), x.cols(), features());
     const Scalar prediction = evaluate(x);
     if (!detail::is_finite(prediction)) detail::reject_prediction(detail::Input(x).view(), "x");
     return prediction;

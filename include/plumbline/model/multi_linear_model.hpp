@@ -44,10 +44,7 @@ class MultiLinearModel : public detail::Annotated<> {
   /// The predictions for one row or column vector, written to `out`. It allocates nothing.
   template <class Derived>
   void predict_one(const Eigen::DenseBase<Derived>& x, Eigen::Ref<Eigen::VectorXd> out) const {
-    if (x.rows() != 1 && x.cols() != 1) {
-      detail::reject("x is ", x.rows(), " x ", x.cols(), "; predict_one takes a vector");
-    }
-    detail::check_features(x.size(), "x", features());
+    detail::check_one_row(x.rows(), x.cols(), features());
     if (out.size() != outputs()) {
       detail::reject("out has ", out.size(), " entries but the model has ", outputs(), " outputs");
     }

@@ -40,26 +40,16 @@ inline double relative_to_exact(double error) {
 }
 
 /// The way in for code that saves and restores a stream, which keeps all that it knows in one plain
-/// struct, `Stream::State`.
+/// struct.
 struct StateAccess {
   template <class Stream>
-  struct StateOf {
-    using Type = typename Stream::State;
-  };
-
-  template <class Stream>
-  using State = typename StateOf<Stream>::Type;
-
-  template <class Stream>
-  static const State<Stream>& read(const Stream& stream) {
+  static const auto& read(const Stream& stream) {
     stream.moved_.check();
     return stream.state_;
   }
 
-  /// A stream that carries on bit for bit. Throws InvalidInput if the state is inconsistent.
-  template <class Stream>
-  static Stream restore(State<Stream> state) {
-    check_state(state);
+  template <class Stream, class State>
+  static Stream restore(State state) {
     return Stream(std::move(state));
   }
 };

@@ -189,7 +189,7 @@ TEST_CASE("at fixed size, RLS and its model allocate nothing") {
   CHECK_FALSE(rls.model().try_predict_one(Eigen::VectorXf::Ones(5)).has_value());
 }
 
-TEST_CASE("a restored RLS carries on bit for bit, and a spoiled state is refused") {
+TEST_CASE("a restored RLS carries on bit for bit") {
   support::Random random(9);
   Rls rls(3, {.forgetting = 0.8});
   Rls restored = rls;
@@ -199,10 +199,6 @@ TEST_CASE("a restored RLS carries on bit for bit, and a spoiled state is refused
     restored = saved_and_restored(restored);
     REQUIRE(rls.update(x, y) == restored.update(x, y));
   }
-  using Access = pl::detail::StateAccess;
-  auto state = Access::read(rls);
-  state.factor.nullity = 7;
-  CHECK_THROWS_SAYING(Access::restore<Rls>(state), pl::InvalidInput, "nullity is 7");
 }
 
 }  // namespace

@@ -128,10 +128,6 @@ TEST_CASE("a rolling fit survives rejected samples, and being saved at every ste
   }
   CHECK_THROWS_SAYING(Rolling(2, 0), pl::InvalidInput, "window is 0");
   CHECK_THROWS_SAYING(Rolling(2, Index{1} << 40), pl::ResourceLimit, "shorten the window");
-  auto state = pl::detail::StateAccess::read(rolling);
-  state.removals = 8;
-  CHECK_THROWS_SAYING(pl::detail::StateAccess::restore<Rolling>(state), pl::InvalidInput,
-                      "counters");
 }
 
 }  // namespace

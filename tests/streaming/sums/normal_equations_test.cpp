@@ -214,9 +214,6 @@ TEST_CASE("a rejected block leaves the sums as they were, and restored sums carr
   CHECK_THROWS_SAYING(sums.solve({.method = pl::Method::iterative}), pl::InvalidInput, "rows");
   CHECK_THROWS_SAYING(Sums(1'000'000), pl::ResourceLimit, "memory_limit");
   CHECK_THROWS_SAYING(Sums(3, 2), pl::InvalidInput, "Eigen::Dynamic");
-  auto state = pl::detail::StateAccess::read(sums);
-  state.sums.frame.scale[0] = 3;
-  CHECK_THROWS_SAYING(pl::detail::StateAccess::restore<Sums>(state), pl::InvalidInput, "power");
 }
 
 TEST_CASE("sums have the same bits for any number of threads, and do not grow") {

@@ -8,7 +8,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "plumbline/io/json/parse.hpp"
+#include "plumbline/io/json/text.hpp"
 
 namespace plumbline::detail::io {
 

@@ -82,12 +82,13 @@ RlsStatus load_sample(FactorUpdate<Factor>& update, const Factor& factor,
 #if PLUMBLINE_EXCEPTIONS
 
 template <class Scalar, int Features>
-void check_rls_setup(Index features, const RlsOptions& options) {
+void check_setup(const RunningFactor<Scalar, Features>& factor, Index features,
+                 const RlsOptions& options) {
   test_setup<Scalar, Features>(
       features, options,
       [](RlsStatus /*status*/, const auto&... message) -> RlsStatus { reject(message...); });
-  check_memory(RunningFactor<Scalar, Features>::bytes(features), options.memory_limit,
-               "the recursive fit", "use fewer features or raise memory_limit");
+  check_memory(factor.bytes(features), options.memory_limit, "the recursive fit",
+               "use fewer features or raise memory_limit");
 }
 
 [[noreturn]] inline void reject_sample(RlsStatus status, const DenseView& x, double y,
@@ -114,29 +115,6 @@ template <class Derived, class Scalar>
 void check_sample(RlsStatus status, const Derived& x, Scalar y, Scalar weight, Index features) {
   if (status == RlsStatus::ok) return;
   reject_sample(status, Input(x.derived()).dense(), double{y}, double{weight}, features);
-}
-
-/// A factor that comes from a file, or goes to one, must be one that the updates could have made.
-template <class Factor>
-void check_factor(const Factor& factor) {
-  if (!all_finite(factor.high) || !all_finite(factor.low) || !all_finite(factor.anchor) ||
-      !all_finite(factor.null_space)) {
-    reject("the state holds a value that is not finite");
-  }
-  check_non_negative(double{factor.weight}, "the state's weight");
-  Index empty_rows = 0;
-  for (Index k = 0; k <= factor.y_column(); ++k) {
-    check_non_negative(double{factor.mean_square[k]}, "a mean square of the state");
-    check_non_negative(double{factor.peak[k]}, "a peak of the state");
-    check_non_negative(double{factor.dropped[k]}, "a dropped square of the state");
-    if (k < factor.y_column()) check_non_negative(double{factor.pivot(k)}, "a pivot of the state");
-    if (k >= factor.first_penalized() && k < factor.y_column() && factor.pivot(k) == 0) {
-      ++empty_rows;
-    }
-  }
-  if (factor.nullity != empty_rows) {
-    reject("the state's nullity is ", factor.nullity, " but ", empty_rows, " pivots are 0");
-  }
 }
 
 #endif

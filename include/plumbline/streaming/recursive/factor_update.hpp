@@ -1,9 +1,11 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <cstring>
 
-#include "plumbline/streaming/recursive/compensated.hpp"
+#include "plumbline/simd/baseline.hpp"
 #include "plumbline/streaming/recursive/running_factor.hpp"
 
 // One row into or out of a RunningFactor, by Givens rotations without square roots (Gentleman
@@ -14,6 +16,45 @@
 // What remains of y at the end is the prediction error before the update.
 
 namespace plumbline::detail::streaming {
+
+/// high + low += term (Kahan): `low` keeps what `high` is too coarse to take.
+template <class V>
+inline void add_compensated(V& high, V& low, V term) noexcept {
+  const V before = high;
+  const V step = as_rounded(term + low);
+  const V after = as_rounded(before + step);
+  high = after;
+  low = step - as_rounded(after - before);
+}
+
+/// r - lead (high + low), which is exact to the size of the result when lead is 1.
+template <class V, class Scalar>
+inline V eliminated(V r, Scalar lead, V high, V low) noexcept {
+  return as_rounded(r - lead * high) - lead * low;
+}
+
+/// With u = high + low: r -= lead u, then u += sine r, on entries first .. end - 1.
+template <class Scalar>
+inline void eliminate_and_update(Scalar* r, Scalar* high, Scalar* low, Index first, Index end,
+                                 Scalar lead, Scalar sine) noexcept {
+  using V = BaselineLanes<Scalar>;
+  constexpr auto lanes = static_cast<Index>(sizeof(V) / sizeof(*r));
+  const auto step = [=](auto lane_type, Index j) {
+    decltype(lane_type) x, h, l;
+    std::memcpy(&x, r + j, sizeof x);
+    std::memcpy(&h, high + j, sizeof x);
+    std::memcpy(&l, low + j, sizeof x);
+    x = eliminated(x, lead, h, l);
+    add_compensated(h, l, sine * x);
+    std::memcpy(r + j, &x, sizeof x);
+    std::memcpy(high + j, &h, sizeof x);
+    std::memcpy(low + j, &l, sizeof x);
+  };
+  // Odd entries go first, so that each call loads r in the pieces that the last one stored.
+  Index j = first;
+  for (; (end - j) % lanes != 0; ++j) step(Scalar{}, j);
+  for (; j < end; j += lanes) step(V{}, j);
+}
 
 /// The factor by which old rows fade at each step, and 1 minus it, rounded apart: `float` cannot
 /// tell 0.99999999 from 1.
@@ -61,14 +102,11 @@ class FactorUpdate {
     update_scales(factor, weight, forgetting.keep);
 
     bool has_faded = false;
-    bool has_turned = false;
+    has_turned_ = false;
     Scalar w = weight;
     for (Index k = factor.first_column(); k < last; ++k) {
       const Scalar gain = w * row_[k] * row_[k];
       if (is_informative(factor, k, gain, weight)) {
-        // A row that the sample all but replaces leaves it too little weight to fill an empty one,
-        // and the null space turns instead.
-        if (!is_determined) has_turned |= factor.pivot(k) > 0 && gain > 256 * factor.pivot(k);
         w = rotate(factor, k, w, forgetting);
       } else {
         factor.dropped[k] += gain;
@@ -77,7 +115,7 @@ class FactorUpdate {
     }
     const Scalar error = is_determined ? row_[last] : error_if_open;
     grow_pivot(factor, last, w * row_[last] * row_[last], forgetting);
-    if (has_turned && factor.nullity > 0) factor.find_null_space();
+    if (has_turned_ && factor.nullity > 0) factor.find_null_space();
     if (has_faded) open_faded_rows(factor);
     return error;
   }
@@ -136,36 +174,48 @@ class FactorUpdate {
     } else {
       add_compensated(high, low, gain - forgetting.lose * high);
     }
-    if (high > before) factor.peak[k] = high;
+    // Without a branch: under forgetting, a pivot grows as often as not.
+    const std::array<Scalar, 2> peaks{factor.peak[k], high};
+    factor.peak[k] = peaks[high > before ? 1 : 0];
   }
 
   /// Rotates the remainder into row k, and returns the weight left to it.
   Scalar rotate(Factor& factor, Index k, Scalar w, Forgetting<Scalar> forgetting) noexcept {
-    const Index last = factor.y_column();
-    Scalar* const r = row_.data();
-    Scalar* const high = factor.high.data() + factor.start(k);
-    Scalar* const low = factor.low.data() + factor.start(k);
-    const bool was_empty = high[k] == 0;
-    const Scalar lead = r[k];
+    const Scalar before = factor.pivot(k);
+    const Scalar lead = row_[k];
     const Scalar gain = w * lead * lead;
-    const Scalar kept = forgetting.keep * high[k];
+    const Scalar kept = forgetting.keep * before;
     const Scalar pivot = kept + gain;
     const Scalar cosine = kept / pivot;
     grow_pivot(factor, k, gain, forgetting);
-
     if (gain <= kept) {
-      eliminate_and_update(r, high, low, k + 1, last + 1, lead, w * lead / pivot);
-    } else {  // The new row outweighs the old ones: start from it, or the update would cancel.
-      for (Index j = k + 1; j <= last; ++j) {
-        const Scalar ratio = r[j] / lead;
-        r[j] = eliminated(r[j], lead, high[j], low[j]);
-        high[j] = ratio;
-        low[j] = 0;
-        add_compensated(high[j], low[j], -cosine / lead * r[j]);
-      }
-      if (was_empty && k >= factor.first_penalized()) factor.close_direction(k);
+      eliminate_and_update(row_.data(), factor.high.data() + factor.start(k),
+                           factor.low.data() + factor.start(k), k + 1, row_.size(), lead,
+                           w * lead / pivot);
+    } else {
+      replace_row(factor, k, cosine, before, gain);
     }
     return w * cosine;
+  }
+
+  /// The rotation for a new row that outweighs the old ones: it starts from the new row, or the
+  /// update would cancel.
+  PLUMBLINE_NOINLINE void replace_row(Factor& factor, Index k, Scalar cosine, Scalar old_pivot,
+                                      Scalar gain) noexcept {
+    Scalar* const high = factor.high.data() + factor.start(k);
+    Scalar* const low = factor.low.data() + factor.start(k);
+    const Scalar lead = row_[k];
+    for (Index j = k + 1; j < row_.size(); ++j) {
+      const Scalar ratio = row_[j] / lead;
+      row_[j] = eliminated(row_[j], lead, high[j], low[j]);
+      high[j] = ratio;
+      low[j] = 0;
+      add_compensated(high[j], low[j], -cosine / lead * row_[j]);
+    }
+    if (old_pivot == 0 && k >= factor.first_penalized()) factor.close_direction(k);
+    // A row that the sample all but replaces leaves it too little weight to fill an empty one, and
+    // the null space turns instead.
+    has_turned_ |= old_pivot > 0 && gain > 256 * old_pivot;
   }
 
   /// Takes the remainder past row k, which only ages. Returns whether it has aged to nothing.
@@ -195,24 +245,7 @@ class FactorUpdate {
 
   Row row_;
   Row scale_;  ///< The square of the size of each column, this row included.
+  bool has_turned_ = false;
 };
-
-/// Under forgetting, what is no longer fed decays into the subnormal numbers and stays there,
-/// where many processors are a hundred times slower.
-template <class Factor>
-void flush_subnormals(Factor& factor) noexcept {
-  const auto flush = [](auto& value) {
-    if (std::abs(value) < Factor::tiny) value = 0;
-  };
-  for (Index k = 0; k <= factor.y_column(); ++k) {
-    flush(factor.mean_square[k]);
-    flush(factor.peak[k]);
-    flush(factor.dropped[k]);
-    for (Index j = k; j <= factor.y_column(); ++j) {
-      flush(factor.low[factor.start(k) + j]);
-      if (j > k || k == factor.y_column()) flush(factor.high[factor.start(k) + j]);
-    }
-  }
-}
 
 }  // namespace plumbline::detail::streaming

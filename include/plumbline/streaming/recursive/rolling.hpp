@@ -17,45 +17,6 @@ struct RollingOptions {
   std::size_t memory_limit = detail::default_memory_limit;
 };
 
-namespace detail::streaming {
-
-template <class Scalar, int Features>
-struct RollingState {
-  RollingOptions options;
-  /// A ring of the samples in the window, one a column: weight, x, y. Weight zero is all zeros.
-  Eigen::Matrix<Scalar, Eigen::Dynamic, Eigen::Dynamic, Eigen::ColMajor> ring;
-  Index next = 0;      ///< The column that the next sample takes.
-  Index held = 0;      ///< How many columns are in use.
-  Index removals = 0;  ///< Since the factor was last built from the ring.
-  /// The largest that each pivot has been since then; last, the largest spread of y.
-  typename RunningFactor<Scalar, Features>::Row largest;
-  RunningFactor<Scalar, Features> factor;
-};
-
-template <class Scalar, int Features>
-void check_rolling_setup(Index features, Index window, const RollingOptions& options) {
-  check_rls_setup<Scalar, Features>(features,
-                                    {1, options.ridge, options.intercept, options.memory_limit});
-  if (window < 1) reject("window is ", window, "; it must be at least 1");
-  const double ring = to_double(sizeof(Scalar)) * (to_double(features) + 2) * to_double(window);
-  check_memory(ring + RunningFactor<Scalar, Features>::bytes(features), options.memory_limit,
-               "the rolling fit",
-               "shorten the window, raise memory_limit, or use RecursiveLeastSquares to forget");
-}
-
-template <class Scalar, int Features>
-void check_state(const RollingState<Scalar, Features>& state) {
-  check_factor(state.factor);
-  if (state.removals > state.ring.cols()) {
-    reject("the state's counters do not fit a window of ", state.ring.cols());
-  }
-  if (!all_finite(state.ring) || !all_finite(state.largest) || state.ring.row(0).minCoeff() < 0) {
-    reject("the state's window holds a negative weight or a value that is not finite");
-  }
-}
-
-}  // namespace detail::streaming
-
 /// Minimises sum_i w_i (y_i - x_i.b - b0)^2 + ridge |b|^2 over the last `window` samples, with the
 /// slopes of minimum norm if that leaves a choice. A step allocates nothing.
 ///
@@ -110,8 +71,30 @@ class RollingLeastSquares : public detail::Annotated<Features == Eigen::Dynamic>
 
  private:
   friend detail::StateAccess;
-  using State = detail::streaming::RollingState<Scalar, Features>;
   using Factor = detail::streaming::RunningFactor<Scalar, Features>;
+
+  struct State {
+    RollingOptions options;
+    /// A ring of the samples in the window, one a column: weight, x, y. Weight zero is all zeros.
+    Eigen::Matrix<Scalar, Eigen::Dynamic, Eigen::Dynamic, Eigen::ColMajor> ring;
+    Index next = 0;      ///< The column that the next sample takes.
+    Index held = 0;      ///< How many columns are in use.
+    Index removals = 0;  ///< Since the factor was last built from the ring.
+    /// The largest that each pivot has been since then; last, the largest spread of y.
+    typename Factor::Row largest;
+    Factor factor;
+
+    void check_setup(Index features, Index window) const {
+      detail::streaming::check_setup(factor, features,
+                                     {1, options.ridge, options.intercept, options.memory_limit});
+      detail::check_at_least(window, 1, "window");
+      const double bytes =
+          detail::to_double(window) * sizeof(Scalar) * detail::to_double(features + 2);
+      detail::check_memory(
+          bytes + Factor::bytes(features), options.memory_limit, "the rolling fit",
+          "shorten the window, raise memory_limit, or use RecursiveLeastSquares to forget");
+    }
+  };
 
   /// How far removals may magnify rounding errors before the factor is rebuilt.
   static constexpr Scalar most_growth = 32;
@@ -125,9 +108,9 @@ class RollingLeastSquares : public detail::Annotated<Features == Eigen::Dynamic>
   }
 
   static State empty_state(Index features, Index window, const RollingOptions& options) {
-    detail::streaming::check_rolling_setup<Scalar, Features>(features, window, options);
     State state;
     state.options = options;
+    state.check_setup(features, window);
     state.ring.setZero(features + 2, window);
     state.largest.setZero(features + 2);
     state.factor.reset(features, options.intercept, 0);

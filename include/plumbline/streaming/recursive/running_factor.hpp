@@ -157,6 +157,19 @@ struct RunningFactor {
     }
   }
 
+  /// Under forgetting, what is no longer fed decays into the subnormal numbers and stays there,
+  /// where many processors are a hundred times slower.
+  void flush_subnormals() noexcept {
+    const auto flush = [](Scalar& value) { value = std::abs(value) < tiny ? 0 : value; };
+    for (Index k = 0; k <= y_column(); ++k) {
+      for (Row* row : {&mean_square, &peak, &dropped}) flush((*row)[k]);
+      for (Index j = k; j <= y_column(); ++j) {
+        flush(low[start(k) + j]);
+        if (j > k || k == y_column()) flush(high[start(k) + j]);
+      }
+    }
+  }
+
  private:
   void extend_null_space(Index k) noexcept {
     Scalar* const direction = &null_space(0, nullity);

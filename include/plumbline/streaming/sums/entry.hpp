@@ -27,7 +27,7 @@ inline void change_sums(SumsState& state, Index outputs,
                         FunctionRef<void(const Executor&, RunningSums&)> change) {
   const Executor executor{default_isa(), state.options.threads};
   if (state.sums.outputs() > 0) return change(executor, state.sums);
-  check_sums_setup(state.sums.features, outputs, Eigen::Dynamic, state.options);
+  state.check_setup(state.sums.features, outputs);
   RunningSums sums = empty_sums(state.sums.features, outputs);
   change(executor, sums);
   state.sums = std::move(sums);

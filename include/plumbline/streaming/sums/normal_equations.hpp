@@ -46,8 +46,9 @@ class NormalEquations : public detail::Annotated<> {
 
   template <class Count, class = std::enable_if_t<std::is_integral_v<Count>>>
   NormalEquations(Index features, Count outputs, const NormalEquationsOptions& options = {}) {
-    detail::streaming::check_sums_setup(features, static_cast<Index>(outputs), Outputs, options);
-    state_ = {options, false, detail::streaming::empty_sums(features, static_cast<Index>(outputs))};
+    state_.options = options;
+    state_.check_setup(features, static_cast<Index>(outputs), Outputs);
+    state_.sums = detail::streaming::empty_sums(features, static_cast<Index>(outputs));
   }
 
   /// A block of rows, dense or sparse, with a row of y for each. It may be empty.
