@@ -5,31 +5,25 @@
 #include <cmath>
 #include <utility>
 
-#include "plumbline/data/gram.hpp"
-#include "plumbline/normal/frame.hpp"
+#include "plumbline/normal/form_sums.hpp"
 #include "plumbline/streaming/sums/merge.hpp"
 
 // A block of rows into RunningSums. The block is summed apart, so a bad one changes nothing.
 
 namespace plumbline::detail::streaming {
 
-inline Augmented augmented(const Observations& rows, const Frame& frame) {
-  return {rows.X(), rows.size(), true, rows.Y(), frame.map(), rows.root_weights()};
-}
-
-/// The batch fit's Gram pass. G is empty, or an earlier block's matrix.
+/// The batch fit's Gram pass. `spare` is empty, or an earlier block's matrix.
 inline RunningSums sum_plain(const Executor& executor, const Observations& rows, Frame frame,
-                             DenseMatrix G) {
-  const Index width = rows.width();
-  if (G.rows() == width) {
-    clear_lower(executor.threads, strided(G));
-  } else {
-    G = lower_zeros(executor, width);
-  }
-  add_gram_by_tiles<double>(executor, augmented(rows, frame), strided(G));
-  const double rounding = gram_rounding<double>(rows.counted(), width);
-  Eigen::VectorXd error = tabulate(width, [&](Index j) { return rounding * G(j, j); });
-  return {std::move(frame), {std::move(G), {}}, std::move(error), rows.features(), rows.counted()};
+                             Products products, DenseMatrix spare) {
+  Sums sums =
+      sum_in_frame(executor, rows, rows.size(), std::move(frame), products, std::move(spare));
+  Eigen::VectorXd error =
+      tabulate(rows.width(), [&](Index j) { return sums.rounding * sums.squares(j); });
+  return {std::move(sums.frame),
+          {std::move(sums.products), {}},
+          std::move(error),
+          sums.features,
+          sums.rows};
 }
 
 /// Narrow blocks are summed in runs of `short_run` rows, which join their total by Kahan's method.
@@ -80,35 +74,38 @@ inline void add_compensated_gram(Isa isa, const Panel<double>& Z, double* high, 
 
 inline RunningSums sum_compensated(const Executor& executor, const Observations& rows,
                                    Frame frame) {
-  const Index n = rows.features();
   const Index width = rows.width();
   const Index padded = round_up(width, 8);
   const Index size = padded * padded;
-  RunningSums sums{std::move(frame), ExtendedMatrix::zeros(padded, padded), {}, n, rows.counted()};
-  const Slabs slabs(rows.size(), 400);
+  RunningSums sums{std::move(frame), {}, {}, rows.features(), rows.counted()};
+  const Augmented Z{rows.X(), rows.size(), true, rows.Y(), sums.frame.map(), rows.root_weights()};
+  const Slabs slabs(rows.size(), std::clamp<Index>(rows.size() / 2, 400, 1024));
   const double work = 50 * to_double(rows.size()) * to_double(width + 4);
   const int workers = worker_count(threads_for(work, executor.threads), slabs.count());
-  struct Scratch {
-    Buffer<double> sums;
-    PanelBuffer<double> panel;
-  };
-  PerWorker<Scratch> scratch(workers);
+  Buffer<double> memory;
+  double* const own_sums = memory.reserve(2 * size * workers);
+  PanelBuffer<double> panels;
+  panels.reserve(executor.isa, workers, width, std::min(panel_depth, rows.size()));
   const auto sum_slab = [&](Index slab, int worker) {
-    Scratch& own = scratch[worker];
-    double* const high = own.sums.reserve(2 * size);
+    double* const high = own_sums + 2 * size * worker;
     std::fill_n(high, 2 * size, 0.0);
     RowReader reader(rows.X());
     for (Index first = slabs.begin(slab); first < slabs.end(slab); first += panel_depth) {
-      const Index depth = std::min(panel_depth, slabs.end(slab) - first);
-      const Panel<double> Z = own.panel.shape(executor.isa, width, depth);
-      pack_rows(executor.isa, augmented(rows, sums.frame), reader, first, Z);
-      add_compensated_gram(executor.isa, Z, high, high + size);
+      const Panel<double> panel =
+          panels.slot(worker, width, std::min(panel_depth, slabs.end(slab) - first));
+      pack_rows(executor.isa, Z, reader, first, panel);
+      add_compensated_gram(executor.isa, panel, high, high + size);
     }
   };
-  parallel_reduce(slabs.count(), workers, sum_slab, [&](Index /*slab*/, int worker) {
-    const double* const high = scratch[worker].sums.reserve(2 * size);
+  parallel_reduce(slabs.count(), workers, sum_slab, [&](Index slab, int worker) {
+    const double* const high = own_sums + 2 * size * worker;
     const DoubleDouble one{1};
-    add_to(executor.isa, sums.products, 0, 0, {high, high + size, padded * width, 1, size}, &one);
+    if (slab > 0)
+      return add_to(executor.isa, sums.products, 0, 0, {high, high + size, padded * width, 1, size},
+                    &one);
+    sums.products = {DenseMatrix(padded, width), DenseMatrix(padded, width)};
+    std::copy_n(high, padded * width, sums.products.high.data());
+    std::copy_n(high + size, padded * width, sums.products.low.data());
   });
   const double rounding = gram_rounding<double>(short_run, width) + epsilon / 2;
   sums.error = tabulate(width, [&](Index j) { return rounding * sums.squares(j); });
@@ -196,7 +193,7 @@ inline void add_rows(const Executor& executor, RunningSums& sums, const Observat
     at.weight_scale = rows.weight_scale();
     if (extended) return sum_extended(executor, rows, at);
     if (!is_plain) return sum_compensated(executor, rows, std::move(at));
-    return sum_plain(executor, rows, std::move(at), std::move(spare));
+    return sum_plain(executor, rows, std::move(at), Products::in_double, std::move(spare));
   };
   if (sums.rows > 0) {
     RunningSums block = sum_in(sums.frame);
