@@ -3,6 +3,7 @@
 #include <atomic>
 #include <chrono>
 #include <cstddef>
+#include <map>
 #include <string>
 #include <utility>
 
@@ -24,6 +25,7 @@ struct Limits {
   std::size_t memory = std::size_t{1} << 32U;
   std::chrono::duration<double> time = std::chrono::duration<double>::max();
   const std::atomic<bool>* cancel = nullptr;
+  pl::AnalysisObserver observer{};
 
   template <class Options>
   Options on(Options options) const {
@@ -31,6 +33,7 @@ struct Limits {
     options.memory_limit = memory;
     options.time_limit = time;
     options.cancel = cancel;
+    options.observer = observer;
     return options;
   }
 };
@@ -148,6 +151,38 @@ TEST_CASE("an analysis can be cancelled, and keeps to its time limit") {
                       "cancelled");
   CHECK_THROWS_SAYING(analyse(what, X, X.col(0), candidate, {.time = {}}), pl::Interrupted,
                       "time_limit");
+}
+
+TEST_CASE("an observer follows the stages of an analysis, and can stop it at any of its events") {
+  const std::map<std::string, std::string> expected{{"diagnose", "factoring spectrum summary "},
+                                                    {"infer", "factoring refining rows summary "},
+                                                    {"ridge", "factoring spectrum rows "},
+                                                    {"components", "factoring spectrum "},
+                                                    {"inverse", "factoring rows "},
+                                                    {"compare", "factoring refining summary "}};
+  support::Random random(48);
+  const Eigen::MatrixXd X = random.matrix(60, 20);
+  const VectorXd y = random.vector(60);
+  const pl::LinearModel candidate(VectorXd::Zero(20));
+  for (const auto& [name, stages] : expected) {
+    const std::string what = name;
+    CAPTURE(what);
+    std::string seen;
+    int events = 0;
+    const auto record = [&](const pl::AnalysisProgress& progress) {
+      const std::string stage = pl::detail::text(progress.stage, ' ');
+      if (!seen.ends_with(stage)) seen += stage;
+      return ++events > 0;
+    };
+    analyse(what, X, y, candidate, {.observer = record});
+    CHECK(seen == stages);
+    for (int last = 1; last <= events; ++last) {
+      int calls = 0;
+      const auto stop = [&](const pl::AnalysisProgress& /*progress*/) { return ++calls < last; };
+      CHECK_THROWS_AS(analyse(what, X, y, candidate, {.observer = stop}), pl::Interrupted);
+      CHECK(calls == last);
+    }
+  }
 }
 
 TEST_CASE("an analysis of sums can be cancelled") {

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "plumbline/analysis/dataset.hpp"
+#include "plumbline/analysis/progress.hpp"
 #include "plumbline/core/control.hpp"
 #include "plumbline/data/moments.hpp"
 #include "plumbline/data/occupied_columns.hpp"
@@ -24,13 +25,17 @@ struct Analysis {
   /// From any options with these members. With no ridge a penalised intercept is a free one.
   template <class Options>
   Analysis(const Options& options, Intercept intercept)
-      : executor{default_isa(), options.threads}, control(options.time_limit, options.cancel) {
+      : executor{default_isa(), options.threads},
+        control(options.time_limit, options.cancel),
+        progress(options.observer, control) {
     fitting.intercept = intercept == Intercept::penalized ? Intercept::free : intercept;
     fitting.threads = options.threads;
     fitting.memory_limit = options.memory_limit;
-    fitting.time_limit = options.time_limit;
-    fitting.cancel = options.cancel;
     least_squares::check_options(fitting);
+    if (!progress) return;
+    fitting.observer = [listener = progress](const LeastSquaresProgress& fit) {
+      return listener.report({AnalysisStage::refining, fit.iterations, fit.error_estimate});
+    };
   }
 
   /// For work that may be left half done, and so is followed by `throw_if_interrupted`.
@@ -38,6 +43,11 @@ struct Analysis {
 
   void throw_if_interrupted() const {
     if (const auto cause = control.interruption()) throw Interrupted(*cause);
+  }
+
+  void begin(AnalysisStage stage) const {
+    progress.report({stage});
+    throw_if_interrupted();
   }
 
   /// Refuses to hold so many doubles beside what any pass over the rows does: vectors, and blocks.
@@ -54,6 +64,8 @@ struct Analysis {
 
   Executor executor;
   Control control;
+  Progress<AnalysisProgress> progress;
+  /// Without a time limit or cancel flag: a fit runs under `control`.
   LeastSquaresOptions fitting;
 };
 

@@ -82,9 +82,8 @@ PLUMBLINE_ENTRY Comparison compare_rows(const Dataset& data, const LinearModel& 
   LeastSquaresOptions fitting = run.fitting;
   fitting.ridge = options.ridge;
   fitting.intercept = options.intercept;
-  const auto [exact, report] =
-      least_squares::to_fit<1>(least_squares::fit_rows(rows, false, fitting));
-  run.throw_if_interrupted();
+  const auto [exact, report] = least_squares::to_fit<1>(fit_within(run, rows, false, fitting));
+  run.begin(AnalysisStage::summary);
 
   Comparison result{exact};
   LinearModel difference = subtract(candidate, exact);

@@ -83,6 +83,7 @@ inline double factor_doubles(const Observations& rows, double factors, double tr
 inline FactoredDesign factor_design(const Analysis& run, const Observations& rows, double doubles,
                                     const char* what) {
   run.check_memory(doubles, rows.size(), rows.features(), what);
+  run.begin(AnalysisStage::factoring);
   if (rows.features() > rows.size()) return wide_design(run, rows);
   const least_squares::TimedSystem factored =
       least_squares::factor_rows(run.interruptible(), rows, run.fitting, true);
@@ -90,21 +91,35 @@ inline FactoredDesign factor_design(const Analysis& run, const Observations& row
   return design_from_factor(run.executor, factored.sums, factored.factor, rows.X().is_sparse());
 }
 
+/// A fit by any route, under the control of the analysis.
+inline least_squares::LinearSolution fit_within(const Analysis& run, const Observations& rows,
+                                                bool from_float,
+                                                const LeastSquaresOptions& options) {
+  run.begin(AnalysisStage::factoring);
+  least_squares::LinearSolution solution =
+      least_squares::fit_rows({options, run.control, run.executor.isa}, rows, from_float, options);
+  run.throw_if_interrupted();
+  return solution;
+}
+
 /// The factor, which a `Basis` must still correct, and the fit to every digit.
 inline std::pair<FactoredDesign, least_squares::LinearSolution> fit_and_factor(
     const Analysis& run, const Observations& rows, bool from_float) {
   LeastSquaresOptions exactly = run.fitting;
   exactly.accuracy = 0;
-  if (rows.features() > rows.size()) {  // The fit goes first, since it starts a clock of its own.
-    least_squares::LinearSolution solution = least_squares::fit_rows(rows, from_float, exactly);
+  if (rows.features() > rows.size()) {
+    least_squares::LinearSolution solution = fit_within(run, rows, from_float, exactly);
     return {wide_design(run, rows), std::move(solution)};
   }
+  run.begin(AnalysisStage::factoring);
+  const least_squares::LeastSquaresRun fit(exactly, run.control, run.executor.isa);
   const least_squares::TimedSystem factored =
-      least_squares::factor_rows(run.interruptible(), rows, exactly, false);
+      least_squares::factor_rows(fit.executor(), rows, exactly, false);
   run.throw_if_interrupted();
   const StoredPasses passes(run.executor, rows);
   least_squares::LinearSolution solution = least_squares::solve_with_factor(
-      run.interruptible(), factored.sums, factored.factor, &passes, exactly);
+      fit.executor(), factored.sums, factored.factor, &passes, exactly, fit.progress());
+  run.throw_if_interrupted();
   least_squares::advise(exactly, solution.report);
   if (from_float)
     least_squares::warn_of_float_dependence(run.executor.isa, factored.factor, solution.report);

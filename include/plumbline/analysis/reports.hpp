@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "plumbline/analysis/progress.hpp"
 #include "plumbline/core/warning.hpp"
 #include "plumbline/model/linear_model.hpp"
 
@@ -19,6 +20,7 @@ struct PseudoInverseOptions {
   std::size_t memory_limit = detail::default_memory_limit;
   std::chrono::duration<double> time_limit = std::chrono::duration<double>::max();
   const std::atomic<bool>* cancel = nullptr;
+  AnalysisObserver observer{};
 };
 
 struct PrincipalComponentsOptions {
@@ -33,6 +35,7 @@ struct PrincipalComponentsOptions {
   std::size_t memory_limit = detail::default_memory_limit;
   std::chrono::duration<double> time_limit = std::chrono::duration<double>::max();
   const std::atomic<bool>* cancel = nullptr;
+  AnalysisObserver observer{};
 };
 
 struct PrincipalComponentsReport {
@@ -67,6 +70,7 @@ struct RidgePathOptions {
   std::size_t memory_limit = detail::default_memory_limit;
   std::chrono::duration<double> time_limit = std::chrono::duration<double>::max();
   const std::atomic<bool>* cancel = nullptr;
+  AnalysisObserver observer{};
 };
 
 /// The fit at one penalty.
@@ -125,6 +129,7 @@ struct ComparisonOptions {
   std::size_t memory_limit = detail::default_memory_limit;
   std::chrono::duration<double> time_limit = std::chrono::duration<double>::max();
   const std::atomic<bool>* cancel = nullptr;
+  AnalysisObserver observer{};
 };
 
 /// How far someone else's model is from the exact one.

@@ -118,6 +118,7 @@ PLUMBLINE_ENTRY Fit<LinearModel, RidgePath> fit_ridges(const Dataset& data,
   double copied = 0;
   const OccupiedColumns columns = compact(run, rows, with_ones, copied);
   const SpectralProblem problem(run, rows, options.standardize, models + copied);
+  run.begin(AnalysisStage::rows);
   RidgePath path;
   std::vector<double> ridges = options.ridges;
   if (ridges.empty()) ridges = default_ridges(problem.svd.values, problem.design.weight);

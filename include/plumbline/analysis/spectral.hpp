@@ -16,6 +16,7 @@ inline Svd design_svd(const Analysis& run, const FactoredDesign& design,
                       const Eigen::VectorXd& units) {
   const Executor& executor = run.executor;
   const Index rank = design.rank();
+  run.begin(AnalysisStage::spectrum);
   if (rank == 0) return {{}, {}, DenseMatrix(design.features(), 0)};
   DenseMatrix R = design.triangle.bottomRightCorner(rank, rank).transpose();
   for (Index k = 0; k < rank; ++k) R.col(k) *= design.deviation(k) / units[design.order[k]];

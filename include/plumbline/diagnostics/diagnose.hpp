@@ -144,8 +144,9 @@ inline Diagnostics diagnose_design(const Analysis& run, const FactoredDesign& de
                                    std::vector<MissingCode> missing_codes = {}) {
   const Executor& executor = run.executor;
   Diagnostics result{design.rows, column_names(options.names, design.features())};
+  run.begin(AnalysisStage::spectrum);
   find_spectrum(executor, design, options.rank_threshold, result);
-  run.throw_if_interrupted();
+  run.begin(AnalysisStage::summary);
   find_correlations(executor, design, options.correlation_threshold, result);
   find_dependencies(design, result);
   // Once the columns fill the space of the rows, near dependencies come by chance.

@@ -27,6 +27,7 @@ PLUMBLINE_ENTRY Diagnostics diagnose_sums(const streaming::RunningSums& sums,
   const Analysis run(options, options.intercept);
   run.check_memory(diagnosis_doubles(sums.features), 0, sums.features,
                    "diagnosing so many columns");
+  run.begin(AnalysisStage::factoring);
   bool is_resolved = true;
   bool is_extended = true;
   const FactoredDesign design = [&] {
@@ -57,6 +58,7 @@ PLUMBLINE_ENTRY DenseMatrix invert_rows(const Dataset& data, const PseudoInverse
       run, rows, result + Basis::doubles(rows) + factor_doubles(rows, 6, 3), "the pseudo-inverse");
   DenseMatrix inverse = DenseMatrix::Zero(rows.features(), rows.size());
   if (design.rank() == 0) return inverse;
+  run.begin(AnalysisStage::rows);
   const Basis basis(run, rows, design, false);
 
   DenseMatrix map = DenseMatrix::Zero(design.features(), design.rank());

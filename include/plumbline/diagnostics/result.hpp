@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "plumbline/analysis/progress.hpp"
 #include "plumbline/core/list.hpp"
 #include "plumbline/core/warning.hpp"
 #include "plumbline/data/names.hpp"
@@ -32,6 +33,7 @@ struct DiagnoseOptions {
   std::size_t memory_limit = detail::default_memory_limit;
   std::chrono::duration<double> time_limit = std::chrono::duration<double>::max();
   const std::atomic<bool>* cancel = nullptr;
+  AnalysisObserver observer{};
 };
 
 /// Up to rounding, column = sum_k multipliers[k] * others[k] + constant, in the caller's units.

@@ -75,7 +75,7 @@ PLUMBLINE_ENTRY Inference infer_rows(const Dataset& data, const InferenceOptions
     check_rows(options.clusters.size(), "clusters", rows.size());
 
   auto [design, solution] = fit_and_factor(run, rows, data.X.from_float());
-  run.throw_if_interrupted();
+  run.begin(AnalysisStage::rows);
   auto [model, report] = least_squares::to_fit<1>(std::move(solution));
   const auto sampling =
       std::make_shared<SamplingDistribution>(SamplingDistribution{std::move(design)});

@@ -51,6 +51,7 @@ PLUMBLINE_ENTRY Inference infer_sums(const streaming::SumsState& state, Index ou
   if (options.covariance != Covariance::classical) {
     reject("covariance is ", options.covariance, "; without the rows it must be classical");
   }
+  run.begin(AnalysisStage::factoring);
   streaming::FactoredSums factored = factor_running_sums(run.interruptible(), sums, run.fitting);
   run.throw_if_interrupted();
   if (output < 0 || output >= sums.outputs()) {

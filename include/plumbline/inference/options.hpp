@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "plumbline/analysis/progress.hpp"
 #include "plumbline/core/checks.hpp"
 #include "plumbline/model/linear_model.hpp"
 
@@ -72,6 +73,7 @@ struct InferenceOptions {
   std::size_t memory_limit = detail::default_memory_limit;
   std::chrono::duration<double> time_limit = std::chrono::duration<double>::max();
   const std::atomic<bool>* cancel = nullptr;
+  AnalysisObserver observer{};
 };
 
 namespace detail::analysis {

@@ -206,7 +206,7 @@ inline Inference summarize(const Analysis& run, LinearModel model,
                            const std::shared_ptr<SamplingDistribution>& sampling,
                            const Eigen::VectorXd& explained, double mean,
                            const InferenceOptions& options) {
-  run.throw_if_interrupted();
+  run.begin(AnalysisStage::summary);
   const FactoredDesign& design = sampling->design;
   const DegreesOfFreedom& freedom = sampling->freedom;
   sampling->critical_value = t_critical_value(options.level, freedom.test);

@@ -108,12 +108,11 @@ PLUMBLINE_COLD inline std::optional<LinearSolution> fit_occupied_columns(
   return solution;
 }
 
-inline LinearSolution fit_rows(const Observations& rows, bool from_float,
-                               const LeastSquaresOptions& options, Isa isa = default_isa()) {
+inline LinearSolution fit_rows(const LeastSquaresRun& run, const Observations& rows,
+                               bool from_float, const LeastSquaresOptions& options) {
   const Stopwatch clock;
   check_options(options);
   if (rows.outputs() == 0) reject("y has no columns; it needs at least one");
-  const LeastSquaresRun run(options, isa);
 
   std::optional<LinearSolution> solution;
   if (rows.X().is_sparse() && rows.features() > 256 && !rows.reduction().is_distributed()) {
@@ -125,6 +124,11 @@ inline LinearSolution fit_rows(const Observations& rows, bool from_float,
   advise(options, report);
   report.seconds.total = clock.seconds();
   return std::move(*solution);
+}
+
+inline LinearSolution fit_rows(const Observations& rows, bool from_float,
+                               const LeastSquaresOptions& options, Isa isa = default_isa()) {
+  return fit_rows(LeastSquaresRun(options, isa), rows, from_float, options);
 }
 
 }  // namespace plumbline::detail::least_squares

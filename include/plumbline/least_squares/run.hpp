@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <utility>
 
 #include "plumbline/core/control.hpp"
 #include "plumbline/least_squares/solution.hpp"
@@ -16,7 +17,11 @@ inline Penalty penalty_of(const LeastSquaresOptions& options) {
 class LeastSquaresRun {
  public:
   explicit LeastSquaresRun(const LeastSquaresOptions& options, Isa isa = default_isa())
-      : control_(options.time_limit, options.cancel),
+      : LeastSquaresRun(options, Control(options.time_limit, options.cancel), isa) {}
+
+  /// As part of a larger run, whose `control` stands in for the time limit and the cancel flag.
+  LeastSquaresRun(const LeastSquaresOptions& options, Control control, Isa isa)
+      : control_(std::move(control)),
         progress_(options.observer, control_),
         executor_{isa, options.threads, &control_} {}
 
