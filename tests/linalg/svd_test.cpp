@@ -11,6 +11,21 @@
 
 namespace pl = plumbline;
 
+namespace svd_test {
+
+/// For an A that is no taller than it is wide.
+inline double spectral_norm(const Eigen::MatrixXd& A, pl::detail::Isa isa) {
+  Eigen::MatrixXd square = Eigen::MatrixXd::Zero(A.cols(), A.cols());
+  square.topRows(A.rows()) = A;
+  const auto apply = [&](double* v, bool transposed) {
+    Eigen::Map<Eigen::VectorXd> x(v, A.cols());
+    x = transposed ? Eigen::VectorXd(square.transpose() * x) : Eigen::VectorXd(square * x);
+  };
+  return pl::detail::spectral_norm(A.cols(), apply, isa);
+}
+
+}  // namespace svd_test
+
 TEST_CASE("both SVD routines recover a planted spectrum") {
   const auto shape = GENERATE(
       values<std::pair<pl::Index, pl::Index>>({{1, 1}, {1, 4}, {2, 2}, {7, 19}, {150, 151}}));
@@ -26,7 +41,7 @@ TEST_CASE("both SVD routines recover a planted spectrum") {
   for (const auto isa : pl::detail::supported_isas()) {
     CAPTURE(rows, cols, to_string(isa));
     CHECK(support::max_abs_error(pl::detail::singular_values(A, {isa}), planted) < 5e-15);
-    CHECK_THAT(pl::detail::spectral_norm(A, isa), WithinRel(1, 1e-13));
+    CHECK_THAT(svd_test::spectral_norm(A, isa), WithinRel(1, 1e-13));
     const auto [U, values, V] = pl::detail::svd(A, {isa});
     CHECK(support::max_abs_error(values, planted) < 2e-14);
     CHECK(support::max_abs_error(U * values.asDiagonal() * V.transpose(), A) < 1e-14);
@@ -47,7 +62,7 @@ TEST_CASE("small singular values keep their digits when columns differ by 1e300"
   A.col(0).swap(A.col(5));
   A.col(2).swap(A.col(6));
   CHECK(support::max_rel_error(pl::detail::svd(A, {}).values, units) < 1e-13);
-  CHECK_THAT(pl::detail::spectral_norm(A, pl::detail::default_isa()), WithinRel(1e150, 1e-13));
+  CHECK_THAT(svd_test::spectral_norm(A, pl::detail::default_isa()), WithinRel(1e150, 1e-13));
 }
 
 TEST_CASE("singular values of zero, diagonal and rank-one matrices") {
@@ -57,7 +72,7 @@ TEST_CASE("singular values of zero, diagonal and rank-one matrices") {
                                Eigen::Vector3d(2, 1, 1)) < 1e-15);
   CHECK(support::max_abs_error(values(Eigen::MatrixXd::Ones(3, 12)), Eigen::Vector3d(6, 0, 0)) <
         5e-15);
-  CHECK_THAT(pl::detail::spectral_norm(Eigen::MatrixXd::Identity(5, 5), pl::detail::default_isa()),
+  CHECK_THAT(svd_test::spectral_norm(Eigen::MatrixXd::Identity(5, 5), pl::detail::default_isa()),
              WithinRel(1, 1e-15));
 }
 
@@ -66,7 +81,7 @@ TEST_CASE("the SVD has the same bits on any number of threads") {
   const auto isa = pl::detail::default_isa();
   const Eigen::VectorXd values = pl::detail::singular_values(A, {isa, 1});
   CHECK(values == pl::detail::singular_values(A, {isa, 3}));
-  CHECK_THAT(pl::detail::spectral_norm(A, isa), WithinRel(values[0], 1e-12));
+  CHECK_THAT(svd_test::spectral_norm(A, isa), WithinRel(values[0], 1e-12));
   const auto one = pl::detail::svd(A, {isa, 1});
   CHECK(support::max_abs_error(one.V, pl::detail::svd(A, {isa, 3}).V) == 0);
   CHECK(support::max_rel_error(one.values, values) < 1e-11);

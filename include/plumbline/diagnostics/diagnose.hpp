@@ -25,21 +25,15 @@ inline void check_options(const DiagnoseOptions& options) {
 /// The doubles that diagnosing so many columns holds at most.
 inline double diagnosis_doubles(Index features) { return 8 * std::pow(to_double(features + 1), 2); }
 
-/// The raw X'X is F F' times a constant, for the lower triangular F = [1, 0; means, deviations L].
-/// Substitution is blind to the scale of F's rows, so the largest singular value of F^-1 gives the
-/// smallest of F to full relative accuracy.
 inline double raw_gram_condition(const Executor& executor, const FactoredDesign& design) {
-  if (design.rank() < design.features()) return infinity;
-  DenseMatrix F = design.triangle;
-  const Index first = design.centred ? 1 : 0;
-  for (Index k = 0; k < design.rank(); ++k) {
-    F.row(first + k) *= design.deviation(k);
-    if (design.centred) F(first + k, 0) = design.mean(k);
-  }
-  const DenseMatrix inverse = transposed_inverse(executor, strided(std::as_const(F)));
-  if (!all_finite(inverse)) return infinity;
-  const double ratio = spectral_norm(F, executor.isa) * spectral_norm(inverse, executor.isa);
-  return std::max(1.0, ratio * ratio);
+  const Index n = design.features();
+  if (design.rank() < n) return infinity;
+  return least_squares::gram_condition(
+      {tabulate(n, [&](Index k) { return design.deviation(k); }),
+       tabulate(n, [&](Index k) { return design.mean(k); }), design.centred ? 1.0 : 0.0},
+      [&](Apply what, double* v) { apply_lower(executor.isa, what, strided(design.L), v); },
+      [&](Index order, auto apply) { return spectral_norm(order, apply, executor.isa); },
+      threads_to_estimate(executor, n));
 }
 
 inline void find_spectrum(const Executor& executor, const FactoredDesign& design, double threshold,

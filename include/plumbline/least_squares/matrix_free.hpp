@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "plumbline/core/stopwatch.hpp"
+#include "plumbline/least_squares/gram_condition.hpp"
 #include "plumbline/least_squares/run.hpp"
 #include "plumbline/least_squares/solution.hpp"
 #include "plumbline/linalg/conjugate_gradients.hpp"
@@ -210,7 +211,8 @@ class IterativeSolver {
     report.rows = rows_->counted();
     report.features = rows_->features();
     report.condition = std::sqrt(largest_ / smallest_);
-    report.gram_condition = rough_gram_condition(sums_.frame, columns_, smallest_, largest_);
+    report.gram_condition = estimate_gram_condition(raw_columns(sums_.frame, columns_),
+                                                    std::sqrt(largest_), std::sqrt(smallest_));
     report.rank = report.features;
     for (Index j = 0; j < columns_.size(); ++j) report.rank -= columns_.varies(j) ? 0 : 1;
     if (found_ != Found::independent) {

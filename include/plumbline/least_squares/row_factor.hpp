@@ -91,16 +91,15 @@ class RowFactor {
       report.rank = rank() - (options_->intercept == Intercept::none ? 0 : 1);
       return report;
     }
-    // The largest eigenvalue of X'X belongs to the centred rows or to the mean. The least is the
-    // ridge, lowered by trading the mean against a free intercept.
+    // The centred columns have the largest singular value of the rows, and the ridge for least.
     const double spread =
         factor.largest *
         largest_magnitude(tabulate(report.rows, [&](Index i) { return length_of_row(i); }));
-    const double ones = std::pow(scale_[report.features], 2);
-    const double of_mean = centred_ ? weight_ * (ones + mean_.dot(mean_)) : 0;
-    const double inverse =
-        (1 + mean_.dot(mean_) / ones) / ridge_ + (centred_ ? 1 / (weight_ * ones) : 0);
-    report.gram_condition = std::max(spread * spread, of_mean) * inverse;
+    const double unit = 1 / scale_[report.features];
+    const RawColumns raw{tabulate(mean_.size(), [&](Index) { return unit; }),
+                         tabulate(mean_.size(), [&](Index j) { return mean_[j] * unit; }),
+                         centred_ ? std::sqrt(weight_) : 0};
+    report.gram_condition = estimate_gram_condition(raw, spread, std::sqrt(ridge_));
     return report;
   }
 

@@ -129,25 +129,4 @@ ColumnScales measure_columns(const AnySums& sums, const Penalty& penalty) {
   return columns;
 }
 
-/// The condition of the raw X'X to an order of magnitude, from the units and offsets of the columns
-/// and the extreme eigenvalues that they have when centred and of unit length.
-inline double rough_gram_condition(const Frame& frame, const ColumnScales& columns, double smallest,
-                                   double largest) {
-  double widest = 0;
-  double inverse = 0;
-  double of_ones = 1;
-  double inverse_of_ones = 1 / columns.weight;
-  for (Index j = 0; j < columns.size(); ++j) {
-    const double unit = columns.norm[j] / frame.scale[j];
-    const double mean = (frame.shift[j] + columns.offset[j]) / frame.scale[j];
-    widest = std::max(widest, unit * unit);
-    inverse = std::max(inverse, 1 / (unit * unit));
-    of_ones += mean * mean;
-    inverse_of_ones += (mean / unit) * (mean / unit);
-  }
-  if (!columns.centred) return widest * largest * inverse / smallest;
-  return std::max(widest * largest, columns.weight * of_ones) * std::max(inverse, inverse_of_ones) /
-         smallest;
-}
-
 }  // namespace plumbline::detail

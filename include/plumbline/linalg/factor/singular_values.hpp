@@ -86,32 +86,28 @@ inline Eigen::VectorXd singular_values(const DenseMatrix& A, const Executor& exe
                            std::min(A.rows(), A.cols()), executor);
 }
 
-/// The largest singular value alone, in O(n^2) a step, by Lanczos bidiagonalisation: the value of
-/// the growing bidiagonal rises to it, and the steps end when it stands still.
-inline double spectral_norm(const DenseMatrix& A, Isa isa) {
-  constexpr Index max_steps = 512;
-  Eigen::VectorXd chain(2 * max_steps);
-  Index length = 0;
-  const auto append_norm = [&](Eigen::VectorXd& x) {
-    const double norm = chain[length++] = safe_norm(x);
-    if (norm > 0) x /= norm;
-    return norm;
-  };
-
-  Eigen::VectorXd u = Eigen::VectorXd::Zero(A.rows());
-  Eigen::VectorXd v(A.cols());
-  fill_generic(v);
-  v.normalize();
+/// The largest singular value of a square operator, which acts as for `estimate_norm`. In Lanczos
+/// bidiagonalisation the value of the growing bidiagonal rises to it, and the steps end when that
+/// stands still.
+inline double spectral_norm(Index order, FunctionRef<void(double*, bool)> apply, Isa isa) {
+  constexpr Index max_length = 1024;
+  Eigen::VectorXd chain(max_length);
+  Eigen::VectorXd before = Eigen::VectorXd::Zero(order);
+  Eigen::VectorXd current(order);
+  fill_generic(current);
+  current.normalize();
   double value = 0;
-  for (Index step = 1; step <= max_steps; ++step) {
-    for (Index j = 0; j < v.size(); ++j) add_multiple(isa, v[j], &A(0, j), u.data(), u.size());
-    v *= -append_norm(u);
-    for (Index j = 0; j < v.size(); ++j) v[j] += dot(isa, &A(0, j), u.data(), u.size());
-    u *= -append_norm(v);
-    if (step % 8 != 0) continue;
-    const double before =
-        std::exchange(value, bidiagonal_values(chain.head(length), 1, {isa, 1})[0]);
-    if (value - before <= 1e-13 * value) break;
+  for (Index k = 0; k < max_length; ++k) {
+    Eigen::VectorXd next = current;
+    apply(next.data(), k % 2 == 1);
+    if (k > 0) add_multiple(isa, -chain[k - 1], before.data(), next.data(), order);
+    chain[k] = safe_norm(next);
+    if (!is_finite(chain[k])) return infinity;
+    if (chain[k] > 0) next /= chain[k];
+    before = std::exchange(current, std::move(next));
+    if (k % 16 != 15) continue;
+    const double last = std::exchange(value, bidiagonal_values(chain.head(k + 1), 1, {isa, 1})[0]);
+    if (value - last <= 1e-13 * value) break;
   }
   return value;
 }
