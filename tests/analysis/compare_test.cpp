@@ -66,6 +66,35 @@ TEST_CASE("compare_with_exact accepts any interpolant of wide data") {
   CHECK(pl::compare_with_exact(X, truth.predict(X), truth, {.ridge = 1e-6}).distance > 10);
 }
 
+TEST_CASE("compare_with_exact finds the nearest exact model from one factor") {
+  support::Random random(15);
+  const pl::Index rows = GENERATE(8, 60);
+  const pl::Index cols = GENERATE(20, 300);
+  // [X, 1] spans exactly the columns of V, one of which holds the intercept.
+  Eigen::MatrixXd V = (3 * random.matrix(cols + 1, 5)).array().round();
+  V.row(cols) = Eigen::RowVectorXd::Unit(5, 0);
+  Eigen::MatrixXd U = (3 * random.matrix(rows, 5)).array().round();
+  U.col(0).setOnes();
+  const Eigen::MatrixXd X = U * V.topRows(cols).transpose();
+  const Eigen::VectorXd truth = random.vector(cols + 1);
+  const Eigen::VectorXd y = pl::LinearModel(truth.head(cols), truth[cols]).predict(X);
+  const Eigen::VectorXd error = 1e-3 * V * random.vector(5);
+  const Eigen::VectorXd wrong = truth + error;
+
+  int factors = 0;
+  const auto count = [&](const pl::AnalysisProgress& progress) {
+    factors += progress.stage == pl::AnalysisStage::factoring ? 1 : 0;
+    return true;
+  };
+  const auto found = pl::compare_with_exact(X, y, pl::LinearModel(wrong.head(cols), wrong[cols]),
+                                            {.observer = count});
+  CAPTURE(rows, cols);
+  CHECK(factors == 1);
+  CHECK_THAT(found.distance, WithinRel(error.norm(), 1e-11));
+  CHECK(support::max_abs_error(found.exact.coefficients(), truth.head(cols)) < 1e-12);
+  CHECK(found.warnings.size() == 1);
+}
+
 TEST_CASE("compare_with_exact's default verdict follows the size of a tiny or huge model") {
   support::Random random(16);
   const Eigen::MatrixXd X = random.matrix(30, 3);

@@ -50,12 +50,16 @@ struct Analysis {
     throw_if_interrupted();
   }
 
-  /// Refuses to hold so many doubles beside what any pass over the rows does: vectors, and blocks.
-  void check_memory(double doubles, Index rows, Index features, const char* what) const {
+  /// The bytes of so many doubles, and of what any pass over the rows holds: vectors, and blocks.
+  static double bytes(double doubles, Index rows, Index features) {
     const Index side = std::min(rows, features) + 1;
     const double vectors = 14 * to_double(rows) + 16 * to_double(features);
     const double blocks = 4 * to_double(std::min(rows, block_height(side)) * side);
-    detail::check_memory(8 * (doubles + vectors + blocks), fitting.memory_limit, what,
+    return 8 * (doubles + vectors + blocks);
+  }
+
+  void check_memory(double doubles, Index rows, Index features, const char* what) const {
+    detail::check_memory(bytes(doubles, rows, features), fitting.memory_limit, what,
                          "raise the limit, or use fewer columns");
   }
 

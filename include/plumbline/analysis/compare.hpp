@@ -3,6 +3,8 @@
 #include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
+#include <optional>
+#include <utility>
 
 #include "plumbline/analysis/factor_design.hpp"
 #include "plumbline/analysis/reports.hpp"
@@ -30,19 +32,69 @@ inline double ridge_loss(const Executor& executor, const Observations& rows,
   return loss + options.ridge * (model.coefficients().squaredNorm() + penalised * penalised);
 }
 
-/// The part of a difference between models that changes some prediction.
-inline LinearModel without_null_part(const Analysis& run, Observations rows,
-                                     const LinearModel& difference) {
-  double copied = 0;
-  const OccupiedColumns columns = compact(run, rows, false, copied);
+/// An exact model. If many are, `error` is the part of the candidate's difference from it that
+/// changes some prediction.
+struct ExactFit {
+  Fit<LinearModel, LeastSquaresReport> fit;
+  std::optional<LinearModel> error = {};
+};
+
+/// Projects the difference onto the span of the rows, which the fit's own factor gives.
+inline ExactFit fit_and_project(const Analysis& run, const Observations& rows,
+                                const LinearModel& candidate) {
+  auto [design, solution] = fit_and_factor(run, rows, false);
+  ExactFit exact{least_squares::to_fit<1>(std::move(solution))};
   const Index n = rows.features();
-  const FactoredDesign design = factor_design(run, rows, copied + factor_doubles(rows, 5, 3),
-                                              "finding the nearest exact model");
+  if (design.rank() == n) return exact;
+  const LinearModel difference = subtract(candidate, exact.fit.model);
   const DenseMatrix Z = row_space(run.executor, design, Eigen::VectorXd::Ones(n), design.centred).Q;
   Eigen::VectorXd b = Eigen::VectorXd::Constant(Z.rows(), difference.intercept());
-  for (Index k = 0; k < n; ++k) b[k] = difference.coefficients()[columns.kept[k]];
+  b.head(n) = difference.coefficients();
   b = combine_columns(run.executor.isa, Z, dot_columns(run.executor.isa, Z, b));
-  return LinearModel(columns.scatter(b), design.centred ? b[n] : 0);
+  exact.error.emplace(Trusted{}, b.head(n), design.centred ? b[n] : 0);
+  return exact;
+}
+
+/// Fits the candidate's residuals beside y. That fit of least norm, its intercept counted, is the
+/// shortest step to an exact model.
+inline ExactFit fit_with_residuals(const Analysis& run, const Observations& rows,
+                                   const LinearModel& candidate) {
+  rows.check_values();
+  DenseMatrix Y(rows.size(), 2);
+  for (Index i = 0; i < Y.rows(); ++i) Y(i, 0) = rows.Y()(i, 0);
+  Y.col(1) = -exact_residuals(run.executor, rows, candidate);
+  LeastSquaresOptions fitting = run.fitting;
+  if (fitting.intercept == Intercept::free) fitting.intercept = Intercept::penalized;
+  const Eigen::VectorXd weights = tabulate(rows.size(), [&](Index i) { return rows.weight(i); });
+  const Observations both(rows.X(), strided(Y), rows.is_weighted() ? &weights : nullptr,
+                          rows.reduction());
+  const least_squares::LinearSolution solution = fit_within(run, both, false, fitting);
+  ExactFit exact{least_squares::to_fit<1>(solution)};
+  if (solution.report.rank >= 0 && solution.report.rank < rows.features())
+    exact.error.emplace(Trusted{}, solution.coefficients.col(1), solution.intercepts[1]);
+  return exact;
+}
+
+/// X is factored once.
+inline ExactFit fit_exactly(const Analysis& run, const Observations& rows,
+                            const LinearModel& candidate, const ComparisonOptions& options) {
+  const Index m = rows.size();
+  const Index n = rows.features();
+  const double doubles = factor_doubles(rows, 5, 5);
+  if (options.ridge == 0) {
+    bool has_light_rows = false;  // Only a whole fit finds out if they have lost their say.
+    for (Index i = 0; i < m; ++i) has_light_rows |= rows.weight(i) > 0 && rows.weight(i) < 1e-10;
+    if (n > m || has_light_rows) return fit_with_residuals(run, rows, candidate);
+    if (Analysis::bytes(doubles, m, n) <= static_cast<double>(options.memory_limit))
+      return fit_and_project(run, rows, candidate);
+  }
+  LeastSquaresOptions fitting = run.fitting;
+  fitting.ridge = options.ridge;
+  fitting.intercept = options.intercept;
+  ExactFit exact{least_squares::to_fit<1>(fit_within(run, rows, false, fitting))};
+  if (const Index rank = exact.fit.report.rank; options.ridge == 0 && rank >= 0 && rank < n)
+    run.check_memory(doubles, m, n, "finding the nearest exact model");
+  return exact;
 }
 
 /// The default thresholds suit a model of moderate size. Beside a tiny one anything small would
@@ -78,11 +130,10 @@ PLUMBLINE_ENTRY Comparison compare_rows(const Dataset& data, const LinearModel& 
   const Analysis run(options, options.intercept);
   const Observations rows = checked_rows(data);
   check_candidate(rows, candidate, options);
+  check_non_negative(options.ridge, "ridge");
   run.check_memory(reader_doubles(rows.X()), rows.size(), rows.features(), "the comparison");
-  LeastSquaresOptions fitting = run.fitting;
-  fitting.ridge = options.ridge;
-  fitting.intercept = options.intercept;
-  const auto [exact, report] = least_squares::to_fit<1>(fit_within(run, rows, false, fitting));
+  const auto [fit, error] = fit_exactly(run, rows, candidate, options);
+  const auto& [exact, report] = fit;
   run.begin(AnalysisStage::summary);
 
   Comparison result{exact};
@@ -93,8 +144,8 @@ PLUMBLINE_ENTRY Comparison compare_rows(const Dataset& data, const LinearModel& 
     result.warnings.add(
         "rank_unknown",
         "the rank is not known; if columns are dependent, the distance is overstated");
-  } else if (options.ridge == 0 && report.rank < rows.features()) {
-    difference = without_null_part(run, rows, difference);
+  } else if (error) {
+    difference = *error;
     result.exact = subtract(candidate, difference);
     result.warnings.add(
         "rank_deficient",
