@@ -5,8 +5,10 @@
 #include "plumbline/core/input.hpp"
 #include "plumbline/data/gram.hpp"
 #include "plumbline/data/moments.hpp"
+#include "plumbline/linalg/sparse/residual.hpp"
 #include "support/catch.hpp"
 #include "support/compare.hpp"
+#include "support/exact.hpp"
 #include "support/random.hpp"
 
 namespace products_test {
@@ -74,6 +76,90 @@ TEST_CASE("products in every layout agree with plain loops on each instruction s
         CHECK(max_abs_error(transposed_times(executor, view, roots.data()),
                             X.transpose().lazyProduct(roots)) < 1e-11);
       }
+    }
+  }
+}
+
+/// Full, well-filled, rare and empty columns. Every seventh row has weight zero.
+struct Table {
+  static constexpr Index rows = 701;
+  static constexpr Index cols = 30;
+
+  Table() {
+    for (Index j = 0; j < cols; ++j) {
+      const double filled = j % 10 == 3 ? 1 : j % 10 == 5 ? 0.5 : j == 20 ? 0 : 0.15;
+      for (double& x : X.col(j)) x *= random.uniform() < filled ? 1 : 0;
+    }
+    weights(Eigen::seq(0, rows - 1, 7)).setZero();
+  }
+
+  /// With infinity wherever those rows have an entry.
+  MatrixXd spoiled() const {
+    return MatrixXd::NullaryExpr(rows, cols, [&](Index i, Index j) {
+      return weights[i] == 0 && X(i, j) != 0 ? std::numeric_limits<double>::infinity() : X(i, j);
+    });
+  }
+
+  support::Random random{7};
+  MatrixXd X = random.matrix(rows, cols);
+  VectorXd weights = random.vector(rows).cwiseAbs();
+};
+
+TEST_CASE("the sparse Gram product splits off filled columns, and ignores rows of weight zero") {
+  const Table table;
+  const Layouts layouts(table.spoiled());
+  const VectorXd roots = table.weights.cwiseSqrt();
+  const MatrixXd expected = table.X.transpose().lazyProduct(table.weights.asDiagonal() * table.X);
+  for (const detail::Isa isa : detail::supported_isas()) {
+    for (const detail::MatrixView& view : layouts.views) {
+      CAPTURE(isa, view.is_sparse(), view.is_csc());
+      const detail::Augmented Z{view, Table::rows, false, {}, {}, roots.data()};
+      CHECK_THAT(detail::filled_columns(Z), Catch::Matchers::Equals<Index>({3, 5, 13, 15, 23, 25}));
+      MatrixXd G = MatrixXd::Zero(Table::cols, Table::cols);
+      detail::add_gram_by_entries({isa, 1}, Z, detail::strided(G));
+      CHECK(MatrixXd((G - expected).triangularView<Eigen::Lower>()).norm() <
+            1e-14 * expected.norm());
+    }
+  }
+}
+
+TEST_CASE("the sparse residual and gradient have 30 digits, by rows and by columns") {
+  using support::Quad;
+  if (sizeof(Quad) < 16 || Quad{1} + Quad{0x1p-110} == 1) return;
+  constexpr Index n = Table::cols;
+  Table table;
+  const VectorXd y = table.random.vector(Table::rows);
+  const VectorXd scale = detail::tabulate(n, [](Index j) { return 1 << (j % 3); });
+  detail::List<detail::DoubleDouble> b(n + 1);
+  for (auto& each : b) each = {table.random.normal(), 1e-18 * table.random.normal()};
+
+  detail::List<Quad> expected(n + 1);
+  VectorXd residuals(Table::rows);
+  for (Index i = 0; i < Table::rows; ++i) {
+    const auto entry = [&](Index j) { return Quad{j < n ? table.X(i, j) * scale[j] : 1}; };
+    Quad r = y[i];
+    for (Index j = 0; j <= n; ++j) r -= entry(j) * (Quad{b[j].high} + b[j].low);
+    for (Index j = 0; j <= n; ++j) expected[j] += entry(j) * table.weights[i] * r;
+    residuals[i] = table.weights[i] > 0 ? static_cast<double>(r) : 0;
+  }
+
+  const Layouts layouts(table.spoiled());
+  for (const detail::Isa isa : detail::supported_isas()) {
+    for (const detail::MatrixView& view : {layouts.views[0], layouts.views[1]}) {
+      CAPTURE(isa, view.is_csc());
+      detail::SparseResidual run(view);
+      VectorXd sums = VectorXd::Zero(2 * n + 4);
+      for (Index first = 0, count = 0; first < Table::rows; first += count) {
+        count = run.load(first, std::min(first + 301, Table::rows), table.weights.data());
+        std::copy_n(&y[first], count, run.y.data());
+        run.add(isa, scale.data(), b.data(), sums.data());
+        CHECK(VectorXd::Map(run.y.data(), count) == residuals.segment(first, count));
+      }
+      for (Index j = 0; j <= n; ++j) {
+        const Quad error = Quad{sums[2 * j]} + sums[2 * j + 1] - expected[j];
+        CHECK(std::abs(static_cast<double>(error)) < 1e-30 * 1e4);  // The terms add up to 1e4.
+      }
+      CHECK_THAT(sums[2 * n + 2], WithinRel(residuals.cwiseAbs2().dot(table.weights), 1e-14));
     }
   }
 }

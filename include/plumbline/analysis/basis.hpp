@@ -43,8 +43,7 @@ class Basis {
         place_(design.features(), -1),
         map_({nullptr, design.origin.data()}, design.features()) {
     if (X_.is_csc()) {
-      compressed_rows_.assign(X_.rows(),
-                              [&](const auto& f, bool /*is_last*/) { X_.for_each_entry(f); });
+      compressed_rows_.assign(X_.rows(), [&](const auto& f) { X_.for_each_entry(f); });
       X_ = compressed_rows_.view(X_.cols());
     }
     counted.reserve(static_cast<std::size_t>(rows.counted()));

@@ -39,6 +39,9 @@ inline bool is_finite(float x) noexcept {
   return (opaque_bits<std::uint32_t>(x) << 1U) < (std::uint32_t{0xff} << 24U);
 }
 
+/// Unlike x == 0, false for NaN under any flags.
+inline bool is_zero(double x) noexcept { return opaque_bits<std::uint64_t>(x) << 1U == 0; }
+
 inline bool is_nan(double x) noexcept {
   return (opaque_bits<std::uint64_t>(x) << 1U) > (std::uint64_t{0x7ff} << 53U);
 }

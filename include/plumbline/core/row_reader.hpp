@@ -7,6 +7,28 @@
 
 namespace plumbline::detail {
 
+/// The entries of a column from number `from` on that lie above row `end`. The search gallops,
+/// since they are often few.
+inline Row piece_of(const Row& column, Index from, Index end) {
+  if (column.size == 0) return column;
+  if (column.is_dense()) return {column.values + from, nullptr, end - from};
+  const Row rest{column.values + from, column.indices + from, column.size - from};
+  Index bound = 1;
+  while (bound <= rest.size && rest.indices[bound - 1] < end) bound *= 4;
+  const Row doubtful{nullptr, rest.indices + bound / 4, std::min(bound - 1, rest.size) - bound / 4};
+  return {rest.values, rest.indices, bound / 4 + (doubtful.size > 0 ? doubtful.find(end) : 0)};
+}
+
+/// f(i - first, value) for the entries of such a piece, which lie in `count` rows from `first`.
+template <class F>
+void for_each_in_run(Row piece, Index first, Index count, F f) {
+  if (piece.size == count) {
+    for (Index k = 0; k < count; ++k) f(k, piece.values[k]);
+  } else {
+    for (Index k = 0; k < piece.size; ++k) f(piece.indices[k] - first, piece.values[k]);
+  }
+}
+
 /// One thread's way to the rows of X. Those of a CSC matrix are gathered a block at a time, so ask
 /// for them in ascending order; rows may be skipped, and a new sweep may start anywhere.
 class RowReader {
@@ -15,6 +37,30 @@ class RowReader {
 
   /// The entries in a block: enough to repay a visit to each column.
   static Index block_entries(Index cols) { return std::max<Index>(32768, 8 * cols); }
+
+  /// The rows to take at a time: a block of CSC, or else few enough to stay in the first cache.
+  Index run_height() const {
+    return X_.is_csc() ? block_entries(X_.cols()) / (X_.entries() / (X_.rows() + 1) + 2) : 256;
+  }
+
+  /// What lies in a run of rows of each line that a sparse X is stored in, until the next call.
+  const List<Row>& pieces(Index first, Index end) {
+    const SparseView lines = X_.sparse();
+    pieces_.resize(X_.is_csc() ? lines.count : end - first);
+    for (Index k = 0; k < pieces_.size(); ++k) {
+      Row& piece = pieces_[k];
+      if (X_.is_csc()) {
+        const Row column = lines[k];
+        const bool follows = first == next_row_;  // Then the last piece spares a search.
+        piece = piece_of(
+            column, follows ? piece.values + piece.size - column.values : column.find(first), end);
+      } else {
+        piece = lines[first + k];
+      }
+    }
+    next_row_ = end;
+    return pieces_;
+  }
 
   /// Row i, until the next call. It is compressed if X is. No row from `end` on is fetched with it.
   Row operator()(Index i, Index end = std::numeric_limits<Index>::max()) {
@@ -56,7 +102,11 @@ class RowReader {
     double* const to = spread_.data();
     if (X_.entries() < X_.rows() * n) std::fill_n(to, count * n, 0.0);
     if (X_.is_csc()) {
-      sweep(first, first + count, true, [&](Index i, Index j, double x) { to[j * count + i] = x; });
+      const List<Row>& columns = pieces(first, first + count);
+      for (Index j = 0; j < n; ++j) {
+        for_each_in_run(columns[j], first, count,
+                        [column = to + j * count](Index i, double x) { column[i] = x; });
+      }
       return Strided<const double>{to, count, n, 1, count};
     }
     for (Index i = 0; i < count; ++i) {
@@ -69,38 +119,22 @@ class RowReader {
   }
 
  private:
-  /// f(i - first, j, value) for the entries of a run of rows of CSC. Each column's place is kept,
-  /// so that a sweep which `moves_on` spares the next one a search.
-  template <class F>
-  void sweep(Index first, Index end, bool moves_on, const F& f) {
-    const SparseView columns = X_.sparse();
-    if (first != next_row_) {
-      places_.resize(columns.count);
-      for (Index j = 0; j < columns.count; ++j) places_[j] = columns[j].find(first);
-    }
-    for (Index j = 0; j < columns.count; ++j) {
-      const Row column = columns[j];
-      Index k = places_[j];
-      for (; k < column.size && column.index(k) < end; ++k)
-        f(column.index(k) - first, j, column.values[k]);
-      if (moves_on) places_[j] = k;
-    }
-    next_row_ = moves_on ? end : first;
-  }
-
   PLUMBLINE_NOINLINE void gather(Index first, Index end) {
-    const Index per_row = X_.entries() / X_.rows() + 1;
     first_ = first;
-    end_ = std::min({end, X_.rows(), first + block_entries(X_.cols()) / per_row});
-    gathered_.assign(end_ - first_,
-                     [&](const auto& f, bool is_last) { sweep(first_, end_, is_last, f); });
+    end_ = std::min({end, X_.rows(), first + run_height()});
+    const List<Row>& columns = pieces(first_, end_);
+    gathered_.assign(end_ - first_, [&](const auto& f) {
+      for (Index j = 0; j < columns.size(); ++j)
+        for_each_in_run(columns[j], first_, end_ - first_,
+                        [f, j](Index i, double x) { f(i, j, x); });
+    });
   }
 
   MatrixView X_;
   SparseLines gathered_;
   Index first_ = 0;
   Index end_ = 0;
-  Indices places_;
+  List<Row> pieces_;
   Index next_row_ = -1;
   List<double> spread_;
 };

@@ -31,23 +31,25 @@ class SparseLines {
     starts_.push_back(values_.size());
   }
 
-  /// Becomes `count` lines, by a counting sort. entries(f, is_last) is called twice, and calls
+  /// Becomes `count` lines, by a counting sort. entries(f) is called twice, and calls
   /// f(line, index, value) for each entry, with the indices of a line ascending.
   template <class Entries>
   void assign(Index count, const Entries& entries) {
     // While it fills, starts_[i + 1] is the next free place of line i.
     starts_.assign(static_cast<std::size_t>(count + 2), 0);
-    entries([&](Index i, Index /*index*/, double /*value*/) { ++starts_[i + 2]; }, false);
+    Index* const starts = starts_.data();
+    entries([starts](Index i, Index /*index*/, double /*value*/) { ++starts[i + 2]; });
     std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
     indices_.resize(starts_.back());
     values_.resize(starts_.back());
     starts_.pop_back();
-    const auto put = [&](Index i, Index index, double value) {
-      const Index place = starts_[i + 1]++;
-      indices_[place] = static_cast<int>(index);
-      values_[place] = value;
+    const auto put = [starts, indices = indices_.data(), values = values_.data()](
+                         Index i, Index index, double value) {
+      const Index place = starts[i + 1]++;
+      indices[place] = static_cast<int>(index);
+      values[place] = value;
     };
-    entries(put, true);
+    entries(put);
   }
 
   Row operator[](Index k) const {

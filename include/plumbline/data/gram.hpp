@@ -1,31 +1,17 @@
 #pragma once
 
 #include <algorithm>
-#include <numeric>
+#include <optional>
 
 #include "plumbline/core/row_reader.hpp"
+#include "plumbline/data/split_gram.hpp"
 #include "plumbline/linalg/dense/gram.hpp"
-#include "plumbline/linalg/sparse/outer_product.hpp"
 #include "plumbline/linalg/sparse/products.hpp"
 
 // The weighted Gram product of a matrix in any layout: on the register tile, or as a sum of the
 // outer products of sparse rows.
 
 namespace plumbline::detail {
-
-/// Z = diag(roots) map([X, 1, Y]), which never exists as a whole.
-struct Augmented {
-  MatrixView X;
-  Index rows = X.rows();  ///< The leading rows that take part.
-  bool has_ones = true;
-  DenseView Y{};  ///< Right-hand sides: their products with one another are not formed.
-  Affine map{};
-  /// The square roots of the weights; null for ones. A row with a zero may hold anything.
-  const double* roots = nullptr;
-
-  Index full_cols() const { return X.cols() + (has_ones ? 1 : 0); }
-  Index cols() const { return full_cols() + Y.cols(); }
-};
 
 inline DenseView column_of_ones(Index count) {
   static constexpr double one = 1;
@@ -117,37 +103,16 @@ inline double rounding_by_entries(const Augmented& Z) {
 /// The lower triangle of G += Z'Z, in time that goes with the squares of the rows' entries.
 inline void add_gram_by_entries(const Executor& executor, const Augmented& Z,
                                 const Strided<double>& G) {
-  const Index n = Z.X.cols();
-  const RowMap map(Z.map, n);
   const Slabs slabs = slabs_by_entries(Z);
-  const auto add_slab = [&](Index slab, int /*worker*/, const Strided<double>& sum) {
-    RowReader reader(Z.X);
-    List<int> indices(Z.cols());  // Room for a mapped row, and then for the tail [1, y].
-    List<double> values(Z.cols(), 1);
-    std::iota(indices.begin(), indices.end(), 0);
-    const Row tail{values.data() + n, indices.data() + n, Z.cols() - n};
-    for (Index i = slabs.begin(slab); i < slabs.end(slab); ++i) {
-      if (i % 1024 == 0 && executor.is_interrupted()) return;
-      const double root = Affine{Z.roots}.scale_at(i);
-      if (root == 0) continue;
-      Row x = reader(i, slabs.end(slab));
-      if (!Z.map.is_identity() || x.is_dense()) {
-        Index size = 0;
-        map.for_each(x, [&size, where = indices.data(), what = values.data()](Index j, double z) {
-          where[size] = static_cast<int>(j);
-          what[size++] = z;
-        });
-        x = {values.data(), indices.data(), size};
-      }
-      for (Index j = n + 1; j < Z.cols(); ++j) {
-        values[j] = Z.Y(i, j - n - 1) * Z.map.scale_at(j) - Z.map.shift_at(j);
-      }
-      add_outer_product(root * root, x, tail, sum);
-    }
-  };
   // Each worker sums in a matrix of its own, so a wide one allows only few.
   const Index affordable = 1 + (Index{1} << 24U) / (Z.cols() * Z.cols());
   const int workers = worker_count(executor.threads, std::min(slabs.count(), affordable));
+  const Indices filled = filled_columns(Z);
+  PerWorker<std::optional<SplitGram>> shares(workers);
+  const auto add_slab = [&](Index slab, int worker, const Strided<double>& sum) {
+    if (!shares[worker]) shares[worker].emplace(executor.isa, Z, filled);
+    shares[worker]->add(executor, slabs.begin(slab), slabs.end(slab), sum);
+  };
   sum_by_slabs(executor.isa, slabs.count(), workers, 1, G, add_slab);
 }
 

@@ -61,7 +61,7 @@ struct WeightedPart {
   template <class Sums, class Add>
   void fold(int threads, List<Sums>& sums, const Add& add) const {
     const auto visit = [&](Sums& own, Index i, double x) {
-      if (weight(i) > 0 && opaque_bits<std::uint64_t>(x) << 1U != 0) add(own, x, weight(i));
+      if (weight(i) > 0 && !is_zero(x)) add(own, x, weight(i));
     };
     if (X.is_csc() && runs.count * runs.length >= X.rows()) {
       return X.for_each_entry([&](Index i, Index j, double x) { visit(sums[j], i, x); });

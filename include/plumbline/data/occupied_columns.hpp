@@ -1,6 +1,7 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <algorithm>
 #include <utility>
 
 #include "plumbline/core/row_reader.hpp"
@@ -12,9 +13,20 @@ namespace plumbline::detail {
 /// a fit is that of the others.
 class OccupiedColumns {
  public:
-  /// Unless it `drops` the empty ones, every column counts as occupied.
-  OccupiedColumns(const MatrixView& X, bool drops) : place_(X.cols(), drops ? 0 : 1) {
-    if (drops) X.for_each_entry([&](Index /*i*/, Index j, double /*x*/) { place_[j] = 1; });
+  /// The empty ones go if it `drops` them, and if they are at least the part `least` of all.
+  /// Otherwise every column counts as occupied.
+  OccupiedColumns(const MatrixView& X, bool drops, double least = 0) : place_(X.cols()) {
+    Index empty = X.cols();
+    const auto are_enough = [&] {
+      return drops && to_double(empty) >= least * to_double(X.cols());
+    };
+    const auto occupy = [&](Index j) { empty -= 1 - std::exchange(place_[j], 1); };
+    for (Index k = 0; k < X.sparse().count && are_enough(); ++k) {
+      const Row line = X.sparse()[k];
+      if (X.is_csc() && line.size > 0) occupy(k);
+      for (Index e = 0; !X.is_csc() && e < line.size; ++e) occupy(line.index(e));
+    }
+    if (!X.is_sparse() || !are_enough()) std::fill(place_.begin(), place_.end(), 1);
     place_[0] = 1;  // A matrix must have a column.
     for (Index j = 0; j < X.cols(); ++j) {
       if (std::exchange(place_[j], static_cast<int>(kept.size())) == 1) kept.push_back(j);
@@ -41,10 +53,14 @@ class OccupiedColumns {
     return rows.with_features(sparse_.view(n));
   }
 
-  /// From a value for each column that is kept to one for each of X, with zeros.
-  Eigen::VectorXd scatter(const Eigen::VectorXd& values) const {
-    Eigen::VectorXd all = Eigen::VectorXd::Zero(features());
-    for (Index k = 0; k < kept.size(); ++k) all[kept[k]] = values[k];
+  /// From a row of values for each column that is kept to one for each of X, with zeros.
+  template <class Values>
+  typename Values::PlainObject scatter(const Values& values) const {
+    typename Values::PlainObject all;
+    all.setZero(features(), values.cols());
+    for (Index c = 0; c < values.cols(); ++c) {
+      for (Index k = 0; k < kept.size(); ++k) all(kept[k], c) = values(k, c);
+    }
     return all;
   }
 

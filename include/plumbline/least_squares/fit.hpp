@@ -90,17 +90,13 @@ PLUMBLINE_COLD inline std::optional<LinearSolution> fit_occupied_columns(
   const double bytes = to_double(X.cols()) * to_double(4 + 16 * rows.outputs()) +
                        12 * to_double(X.entries()) + 32 * to_double(X.rows());
   if (bytes > static_cast<double>(options.memory_limit)) return std::nullopt;
-  OccupiedColumns columns(X, true);
+  OccupiedColumns columns(X, true, 0.5);
   const Indices& used = columns.kept;
-  if (2 * used.size() > X.cols()) return std::nullopt;
+  if (used.size() == X.cols()) return std::nullopt;
 
   options.memory_limit -= static_cast<std::size_t>(bytes);
   LinearSolution solution = fit_and_check_rank(run, columns.copy(rows, false), from_float, options);
-  const DenseMatrix few =
-      std::exchange(solution.coefficients, DenseMatrix::Zero(X.cols(), rows.outputs()));
-  for (Index k = 0; k < few.cols(); ++k) {
-    for (Index j = 0; j < few.rows(); ++j) solution.coefficients(used[j], k) = few(j, k);
-  }
+  solution.coefficients = columns.scatter(solution.coefficients);
   LeastSquaresReport& report = solution.report;
   report.features = X.cols();
   report.memory_bytes += static_cast<std::size_t>(bytes);

@@ -4,11 +4,13 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <optional>
 #include <vector>
 
 #include "plumbline/data/gram.hpp"
 #include "plumbline/data/packed_rows.hpp"
 #include "plumbline/linalg/dense/centre.hpp"
+#include "plumbline/linalg/sparse/residual.hpp"
 #include "plumbline/normal/passes.hpp"
 
 namespace plumbline::detail {
@@ -72,6 +74,7 @@ class StoredPasses final : public Passes {
  private:
   struct Scratch {
     PackedRows rows;
+    std::optional<SparseResidual> sparse;
     Buffer<double> memory;
     LaneSums sums;
   };
@@ -82,7 +85,7 @@ class StoredPasses final : public Passes {
     const Index count = entries * static_cast<Index>(estimates.size());
     const MatrixView& X = rows_->X();
     const double stored = to_double(X.entries() + 2 * X.rows());
-    const Slabs slabs = X.is_sparse() ? slabs_by_cost(X.rows(), 8 * stored, 8 * to_double(entries))
+    const Slabs slabs = X.is_sparse() ? slabs_by_cost(X.rows(), stored, 8 * to_double(entries))
                                       : Slabs(X.rows(), 512);
     const double work = 16 * stored * static_cast<double>(estimates.size());
     const int workers = worker_count(threads_for(work, executor_.threads), slabs.count());
@@ -134,20 +137,18 @@ class StoredPasses final : public Passes {
   void add_sparse_run(const Frame& frame, const std::vector<Estimate*>& estimates, Index first,
                       Index end, Scratch& own, DenseMatrix* residuals) const {
     const Index n = rows_->features();
-    RowReader reader(rows_->X());
-    for (Index i = first; i < end; ++i) {
-      const double weight = rows_->weight(i);
-      const Row x = reader(i, end);
+    const DenseView Y = rows_->Y();
+    SparseResidual& run = own.sparse ? *own.sparse : own.sparse.emplace(rows_->X());
+    for (Index count = 0; first < end; first += count) {
+      count = run.load(first, end, rows_->weights());
       Index k = 0;
       for (const Estimate* estimate : estimates) {
         const Index output = estimate->output;
-        double r = 0;
-        if (weight > 0) {
-          if (output != no_output) r = rows_->Y()(i, output) * frame.scale[n + 1 + output];
-          r = add_sparse_residual(executor_.isa, x, n, frame.scale.data(), weight,
-                                  estimate->b.data(), r, own.sums.from(k * (n + 2)));
-        }
-        if (residuals != nullptr) (*residuals)(i, k) = r;
+        for (Index i = 0; i < count; ++i)
+          run.y[i] = output == no_output ? 0 : Y(first + i, output) * frame.scale[n + 1 + output];
+        run.add(executor_.isa, frame.scale.data(), estimate->b.data(),
+                own.sums.from(k * (n + 2)).data);
+        if (residuals != nullptr) std::copy_n(run.y.data(), count, &(*residuals)(first, k));
         ++k;
       }
     }

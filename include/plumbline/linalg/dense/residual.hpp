@@ -130,31 +130,4 @@ void add_normal_residual(Isa isa, const Strips& X, const double* scale, const do
   });
 }
 
-/// The same in double-double for one compressed row of n columns, and sums of one lane. Returns r.
-inline double add_sparse_residual(Isa isa, const Row& x, Index n, const double* scale,
-                                  double weight, const DoubleDouble* b, double y,
-                                  const LaneSums& sums) {
-  return dispatch(isa, [=](auto set) PLUMBLINE_INLINED {
-    constexpr bool fused = decltype(set)::has_fma;
-    const auto add = [&](Index j, double factor, const DoubleDouble& term) PLUMBLINE_INLINED {
-      DoubleDouble sum{sums.data[2 * j], sums.data[2 * j + 1]};
-      accumulate<double, fused>(sum, factor, term);
-      sums.data[2 * j] = sum.high;
-      sums.data[2 * j + 1] = sum.low;
-    };
-    DoubleDouble r = exact_sum(y, -b[n].high);
-    r.low -= b[n].low;
-    for (Index k = 0; k < x.size; ++k)
-      accumulate<double, fused>(r, -x.values[k] * scale[x.indices[k]], b[x.indices[k]]);
-    r = exact_sum(r.high, r.low);
-    DoubleDouble weighted{};
-    accumulate<double, fused>(weighted, weight, r);
-    for (Index k = 0; k < x.size; ++k)
-      add(x.indices[k], x.values[k] * scale[x.indices[k]], weighted);
-    add(n, 1, weighted);
-    sums.data[2 * (n + 1)] += weighted.high * r.high;
-    return r.high;
-  });
-}
-
 }  // namespace plumbline::detail
