@@ -14,6 +14,7 @@ order='
   normal
   svm/kernel  svm/model  svm_model.hpp  svm/dual  svm/smo  svm/linear  svm/train  svm.hpp
   least_squares  least_squares.hpp
+  linear/model  linear/problem  linear/newton  linear/quantile  linear/fit  linear.hpp
   streaming/sums  streaming/fixed  streaming/recursive  rls.hpp  streaming.hpp
   analysis  diagnostics  diagnostics.hpp  inference  inference.hpp
   predict.hpp

@@ -6,5 +6,6 @@
 #include "plumbline/inference.hpp"
 #include "plumbline/io/libsvm.hpp"
 #include "plumbline/least_squares.hpp"
+#include "plumbline/linear.hpp"
 #include "plumbline/streaming.hpp"
 #include "plumbline/svm.hpp"

@@ -65,7 +65,7 @@ struct Exchange {
     Eigen::MatrixXd table(queries.rows(), classes.size());
     for (int i = 0; i < table.rows(); ++i) {
       file >> ignored;
-      for (const double label : order) file >> table(i, pl::detail::svm::class_of(label, classes));
+      for (const double label : order) file >> table(i, pl::detail::class_of(label, classes));
     }
     REQUIRE(file);
     return table;

@@ -47,7 +47,7 @@ compile() {
 }
 
 # What users include. The rest of include/ is reached through these.
-public=(diagnostics inference least_squares predict rls streaming svm io/libsvm io/json ${WITH_MPI:+mpi})
+public=(diagnostics inference least_squares linear predict rls streaming svm io/libsvm io/json ${WITH_MPI:+mpi})
 
 case $1 in
   install)

@@ -2,6 +2,7 @@
 
 #include <Eigen/Core>
 
+#include "plumbline/data/column_subset.hpp"
 #include "plumbline/data/gram.hpp"
 #include "plumbline/normal/factor.hpp"
 
@@ -33,6 +34,30 @@ struct NormalSystem {
     sums.rounding = by_entries ? rounding_by_entries(Z) : gram_rounding<T>(sums.rows, Z.cols());
     ++sums.passes;
     (by_entries ? add_gram_by_entries : add_gram_by_tiles<T>)(executor, Z, strided(sums.products));
+  }
+
+  /// Adds the columns that have been appended to X since `form`, for the cost of their own
+  /// products. X is a `ColumnSubset`, and Z has no map and no right-hand sides.
+  void extend(const Executor& executor, const Augmented& Z) {
+    const Index old = sums.features;
+    const Index n = Z.X.cols();
+    DenseMatrix G = lower_zeros(executor, n + 1);
+    for (Index j = 0; j < old; ++j) {
+      std::copy_n(&sums.products(j, j), old - j, &G(j, j));
+      G(n, j) = sums.total(j);
+    }
+    G(n, n) = sums.weight();
+    cross_products(executor, Z.X, Z.roots, old, strided(G).block(old, 0, n - old, n));
+    for (Index j = old; j < n; ++j) {
+      const Row column = Z.X.sparse()[j];
+      for (Index k = 0; k < column.size; ++k) {
+        const double root = Affine{Z.roots}.scale_at(column.index(k));
+        G(n, j) += root * root * column.values[k];
+      }
+    }
+    sums.products.swap(G);
+    sums.features = n;
+    sums.frame = Frame::identity(n + 1, sums.frame.weight_scale);
   }
 
   /// False if the matrix is not positive definite, or if the run was interrupted.

@@ -1,0 +1,186 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <utility>
+
+#include "plumbline/linear/newton/separation.hpp"
+#include "plumbline/linear/newton/start.hpp"
+#include "plumbline/linear/newton/stepper.hpp"
+#include "plumbline/linear/newton/working_set.hpp"
+#include "plumbline/linear/problem/solver.hpp"
+
+namespace plumbline::detail::linear {
+
+/// Proximal Newton on a working set, for every smooth loss. It steps until the gap of the working
+/// set is small, and then asks for a certificate. That either ends the solve, or shows which
+/// columns are missing.
+class Newton final : public LinearSolver {
+ public:
+  Newton(const Problem& problem, const Run& run)
+      : problem_(problem),
+        run_(run),
+        all_(problem),
+        stepper_(problem.screens() ? Columns(problem, {}) : all_, starting_point(problem),
+                 run.control),
+        first_loss_(point().loss) {}
+
+  Solution solve(const Strength& strength) override {
+    begin(strength);
+    std::optional<Status> status = status_of_constant_target();
+    for (Index steps = 0; !status; ++steps) {
+      const double primal = point().loss + problem_.penalty_of(point().b, strength);
+      const double estimate = std::min(primal, estimate_gap());
+      report_.iterations = steps;
+      run_.progress.report(
+          {strength.ridge, strength.lasso, steps, primal, primal > 0 ? estimate / primal : 0});
+      status = examine(primal, estimate);
+      if (!status) status = run_.control.interruption();
+      if (!status && steps == run_.max_iterations) status = Status::iteration_limit;
+      if (status) break;
+      stepper_.step(run_.tolerance * primal);
+      is_certified_ = false;
+    }
+    if (!is_certified_) certify(least_reach());
+    report_.status = *status;
+    report_.gram_matrices = stepper_.gram_matrices() - report_.gram_matrices;
+    report_.cg_iterations = stepper_.hessian().cg_iterations() - report_.cg_iterations;
+    report_.working_set = stepper_.hessian().columns().size();
+    return {point().b, std::move(report_), dual_.gradient};
+  }
+
+ private:
+  const Point& point() const { return stepper_.point(); }
+  Reach least_reach() const { return has_unpenalised_ ? Reach::unpenalised : Reach::intercept; }
+
+  void begin(const Strength& strength) {
+    const double last_lasso = std::exchange(strength_, strength).lasso;
+    report_ = {};
+    report_.gram_matrices = stepper_.gram_matrices();
+    report_.cg_iterations = stepper_.hessian().cg_iterations();
+    is_certified_ = has_unpenalised_ = false;
+    for (Index j = 0; j < problem_.features() && !has_unpenalised_; ++j) {
+      const ColumnPenalty penalty = problem_.penalty(j, strength);
+      has_unpenalised_ = penalty.is_zero() && penalty.bounds.low < penalty.bounds.high;
+    }
+    may_diverge_ = has_unpenalised_ && !problem_.targets().loss.has_identity_link();
+    stepper_.restart(strength);
+    if (!problem_.screens()) return;
+
+    // The strong rule: a gradient seldom changes faster than the lasso does.
+    if (dual_.gradient.size() == 0) dual_.gradient = all_.transposed_times(point().slopes);
+    const double ahead =
+        std::clamp(2 * strength.lasso - last_lasso, 0.8 * strength.lasso, strength.lasso);
+    grow({strength.ridge, ahead});
+  }
+
+  /// An intercept alone is then the answer, and any step would only add rounding to the slopes.
+  std::optional<Status> status_of_constant_target() {
+    const Targets& targets = problem_.targets();
+    const ColumnPenalty of_ones = problem_.penalty(problem_.features(), {1, 1});
+    if (!of_ones.is_zero() || of_ones.has_kinks() || targets.outputs > 1) return {};
+    const bool is_logistic = targets.loss.kind() == Loss::Kind::logistic;
+    if (!targets.loss.has_identity_link() &&
+        (targets.mean == 0 || (is_logistic && targets.mean == 1))) {
+      return Status::no_optimum;
+    }
+    return targets.is_constant && certify(least_reach()) ? std::optional(Status::converged)
+                                                         : std::nullopt;
+  }
+
+  /// Of the working set. For columns without a penalty, the last step's promise stands in.
+  double estimate_gap() const {
+    const ColumnGap columns = column_gap(stepper_.hessian().columns(), strength_, point().b,
+                                         stepper_.gradient(), std::sqrt(point().squares));
+    const double of_rows = std::pow(1 - columns.scale, 2) * point().loss;
+    const bool needs_promise =
+        has_unpenalised_ || problem_.targets().loss.kind() == Loss::Kind::huber;
+    return std::max(columns.gap + of_rows, needs_promise ? stepper_.promise() : 0);
+  }
+
+  /// The gap at which a certificate is worth its cost.
+  double goal(double primal) const {
+    double scale = primal;
+    // Separated data take the objective itself to 0, and far outliers say nothing of accuracy.
+    if (may_diverge_) scale = std::max(primal, first_loss_ / 100);
+    if (problem_.targets().is_piecewise_quadratic()) {
+      scale = std::min(primal, point().squares + problem_.penalty_of(point().b, strength_));
+    }
+    return std::max(run_.tolerance * scale, loss_of_rounding(problem_, point(), point().raw_size));
+  }
+
+  /// Ends the solve if there is cause to, and keeps the working set up to date.
+  std::optional<Status> examine(double primal, double estimate) {
+    const bool is_near = estimate <= goal(primal) || stepper_.stalls() > 0;
+    if (stepper_.steps() == 0) gap_at_growth_ = estimate;
+    const bool is_outgrown = has_left_some_ && estimate < 0.03 * gap_at_growth_;
+    if (!is_near && !is_outgrown) return {};
+
+    if (problem_.screens() || !has_unpenalised_) {
+      if (certify(Reach::intercept) && is_near && !has_unpenalised_) return Status::converged;
+      if (problem_.screens() && (grow(strength_) || !is_near)) return {};
+    }
+    bool is_proven = has_unpenalised_ && certify(Reach::unpenalised);
+    if (may_diverge_) {
+      SeparationSearch search(problem_, strength_, point(), dual_, run_.control);
+      if (!search.is_settled() || !dual_.dependent.empty()) {
+        if (const std::optional<Indices> columns = search.find()) {
+          report_.divergent_columns = *columns;
+          report_.dependent_columns.clear();
+          report_.certificate = certificate_for(problem_, strength_, point(), unbounded,
+                                                report_.certificate.kkt_residual);
+          return Status::no_optimum;
+        }
+      }
+      if (run_.control.interrupted()) return {};
+      if (!search.is_settled()) {
+        stepper_.refresh();
+        return stepper_.is_stuck() ? std::optional(Status::precision_limit) : std::nullopt;
+      }
+    }
+    if (!is_proven && stepper_.stalls() > 0) is_proven = certify(Reach::all);
+    if (is_proven) return Status::converged;
+    if (stepper_.is_stuck() && !run_.control.interrupted()) return Status::precision_limit;
+    return {};
+  }
+
+  /// Whether the gap is within the tolerance.
+  bool certify(Reach reach) {
+    const Eigen::VectorXd* const known = problem_.screens() ? nullptr : &stepper_.gradient();
+    dual_ = dual_point(all_, strength_, point(), reach, known, run_.control);
+    const Certificate found = certify_point(all_, strength_, point(), dual_);
+    if (!is_certified_ || found.relative_gap < report_.certificate.relative_gap) {
+      report_.certificate = found;
+    }
+    if (reach == Reach::unpenalised) report_.dependent_columns = dual_.dependent;
+    is_certified_ = reach >= least_reach();
+    return report_.certificate.relative_gap <= run_.tolerance;
+  }
+
+  bool grow(const Strength& strength) {
+    const Growth growth = grow_working_set(stepper_.hessian(), strength, point().b, dual_.gradient);
+    has_left_some_ = growth.has_left_some;
+    if (growth.has_grown) stepper_.follow_columns();
+    return growth.has_grown;
+  }
+
+  const Problem& problem_;
+  const Run& run_;
+  Columns all_;
+  Stepper stepper_;
+  double first_loss_;
+
+  Strength strength_;
+  bool has_unpenalised_ = false;
+  bool may_diverge_ = false;
+  bool has_left_some_ = false;
+  double gap_at_growth_ = 0;
+
+  DualPoint dual_;
+  bool is_certified_ = false;  ///< Whether the report's certificate is of the present point.
+  LinearReport report_;
+};
+
+}  // namespace plumbline::detail::linear

@@ -1,0 +1,186 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
+#include "plumbline/linear/newton/certificate.hpp"
+
+// There is no optimum if some direction of the unpenalised coefficients lowers the loss of a few
+// rows for ever, and leaves the others as they are. An entry, one output of one row, is `open` if
+// it can escape like that: toward the row's own label, or toward a mean of 0.
+
+namespace plumbline::detail::linear {
+
+/// f(entry, escape) for each open entry, with how far the `moves` of eta take it to its open side.
+template <class F>
+void for_each_open(const Problem& problem, const Eigen::VectorXd& moves, const F& f) {
+  const Targets& targets = problem.targets();
+  const Index m = problem.rows();
+  for (Index i = 0; i < m; ++i) {
+    if (targets.outputs == 1) {
+      if (targets.open_side(i) != 0) f(i, targets.open_side(i) * moves[i]);
+      continue;
+    }
+    const Index own = static_cast<Index>(targets.level[i]) * m + i;
+    for (Index a = i; a < moves.size(); a += m) {
+      if (a != own) f(a, moves[own] - moves[a]);
+    }
+  }
+}
+
+/// Looks for a direction along which only suspects move, and none of them backwards. It projects a
+/// guess onto the null space of the entries that are held, and holds those that go the wrong way.
+class SeparationSearch {
+ public:
+  /// `dual` has the Newton step of the unpenalised coefficients. Near an optimum that step is
+  /// short, where a separated row always moves by about 1, until its curvature is lost in rounding.
+  SeparationSearch(const Problem& problem, const Strength& strength, const Point& point,
+                   const DualPoint& dual, const Control& control)
+      : problem_(problem),
+        H_(columns_where(problem, [&](Index j) { return problem.penalty(j, strength).is_zero(); }),
+           &control),
+        strength_(strength),
+        face_(reached_face(columns(), strength, point.b, Reach::unpenalised)) {
+    if (dual.step.size() == 0) return;
+    const Index m = problem.rows();
+    const Eigen::VectorXd& weights = problem.targets().weights;
+    const double root = problem.predictors().norm[problem.features()];
+    const double vanishing = 1e-6 * std::min(point.curvature / (root * root), 1.0);
+    held_ = tabulate(point.slopes.size(), [&](Index a) { return weights[a % m]; });
+    const Eigen::VectorXd step = columns().gather(dual.step);
+    for_each_open(problem, columns().times(step), [&](Index a, double escape) {
+      longest_ = std::max(longest_, std::abs(escape));
+      if (escape > 0.05 || std::abs(point.slopes[a]) < vanishing * held_[a]) held_[a] = 0;
+    });
+    problem.reduction().maximum(&longest_, 1);
+    const Eigen::VectorXd b = columns().gather(point.b);
+    direction_.setZero(b.size());
+    for (const Index a : face_) direction_[a] = b[a] + 30 * step[a];
+  }
+
+  /// Whether the step is so short that the dual point is interior, and so an optimum exists.
+  bool is_settled() const { return longest_ < 0.25; }
+
+  /// The columns that a separating direction uses, if one is found.
+  std::optional<Indices> find() {
+    const double start = farthest_escape(columns().times(direction_));
+    for (int round = 0; round < 32 && start > 0; ++round) {
+      const Eigen::VectorXd moves = project_direction();
+      const double farthest = farthest_escape(moves);
+      if (farthest <= 1e-6 * start) return {};
+      if (hold_backward(moves, 1e-9 * farthest) || fix_bounded()) continue;
+      if (drift(moves) > 1e-9 * farthest) return {};
+      return used_columns();
+    }
+    return {};
+  }
+
+ private:
+  const Columns& columns() const { return H_.columns(); }
+
+  double maximum(double value) const {
+    problem_.reduction().maximum(&value, 1);
+    return value;
+  }
+
+  double farthest_escape(const Eigen::VectorXd& moves) const {
+    double farthest = 0;
+    for_each_open(problem_, moves, [&](Index a, double escape) {
+      if (held_[a] == 0) farthest = std::max(farthest, escape);
+    });
+    return maximum(farthest);
+  }
+
+  /// The largest move of an entry that is held.
+  double drift(Eigen::VectorXd moves) const {
+    times_curvature(held_, problem_.outputs(), moves);
+    double largest = 0;
+    for (Index a = 0; a < moves.size(); ++a) {
+      if (held_[a] > 0) largest = std::max(largest, std::abs(moves[a]) / held_[a]);
+    }
+    return maximum(largest);
+  }
+
+  /// Returns the moves of the new direction.
+  Eigen::VectorXd project_direction() {
+    H_.form(held_, strength_, Precision::finest);
+    for (int pass = 0; pass < 5; ++pass) {
+      Eigen::VectorXd moves = columns().times(direction_);
+      times_curvature(held_, problem_.outputs(), moves);
+      const Eigen::VectorXd gradient = columns().transposed_times(moves);
+      Eigen::VectorXd pull = Eigen::VectorXd::Zero(gradient.size());
+      for (const Index a : face_) pull[a] = gradient[a];
+      direction_ -= H_.solve(face_, std::move(pull), 1e-6);
+    }
+    return columns().times(direction_);
+  }
+
+  bool hold_backward(const Eigen::VectorXd& moves, double rounding) {
+    double any = 0;
+    for_each_open(problem_, moves, [&](Index a, double escape) {
+      if (held_[a] > 0 || escape >= -rounding) return;
+      held_[a] = problem_.targets().weights[a % problem_.rows()];
+      any = 1;
+    });
+    return maximum(any) > 0;
+  }
+
+  /// Takes the coefficients that would meet a bound off the face.
+  bool fix_bounded() {
+    const Index before = face_.size();
+    const auto is_bounded = [&](Index a) {
+      const Interval bounds = problem_.penalty(columns()[a / problem_.outputs()], strength_).bounds;
+      const double d = direction_[a];
+      if (d == 0 || (d > 0 ? bounds.high == unbounded : bounds.low == -unbounded)) return false;
+      direction_[a] = 0;
+      return true;
+    };
+    face_.erase(std::remove_if(face_.begin(), face_.end(), is_bounded), face_.end());
+    return face_.size() < before;
+  }
+
+  /// Under complete separation almost any column can join in, so one that does it alone is named
+  /// alone.
+  Indices used_columns() const {
+    const Index K = problem_.outputs();
+    const Eigen::VectorXd parts = tabulate(columns().size(), [&](Index p) {
+      return largest_magnitude(&direction_[p * K], K) * problem_.predictors().norm[columns()[p]];
+    });
+    const double largest = largest_magnitude(parts);
+    Indices used;
+    for (Index p = 0; p < parts.size(); ++p) {
+      if (parts[p] <= 1e-6 * largest) continue;
+      if (parts[p] == largest && K == 1 && separates_alone(p)) return Indices(1, columns()[p]);
+      used.push_back(columns()[p]);
+    }
+    return used;
+  }
+
+  /// Whether a threshold on column p, which the intercept supplies, puts each row on its open side.
+  bool separates_alone(Index p) const {
+    if (face_.front() != columns().size()) return false;
+    Eigen::VectorXd alone = Eigen::VectorXd::Zero(direction_.size());
+    alone[p] = direction_[p];
+    const Eigen::VectorXd moves = columns().slopes_times(alone);
+    double highest_below = -unbounded;
+    double lowest_above = unbounded;
+    for (Index i = 0; i < moves.size(); ++i) {
+      const double side = problem_.targets().open_side(i);
+      if (side <= 0) highest_below = std::max(highest_below, moves[i]);
+      if (side >= 0) lowest_above = std::min(lowest_above, moves[i]);
+    }
+    return maximum(highest_below) < -maximum(-lowest_above);
+  }
+
+  const Problem& problem_;
+  Hessian H_;
+  Strength strength_;
+  Indices face_;
+  Eigen::VectorXd held_;  ///< The weight of each entry, or 0 for a suspect.
+  Eigen::VectorXd direction_;
+  double longest_ = 0;
+};
+
+}  // namespace plumbline::detail::linear

@@ -1,0 +1,158 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <utility>
+
+#include "plumbline/linear/newton/quadratic.hpp"
+
+namespace plumbline::detail::linear {
+
+/// Takes proximal Newton steps on the Hessian's columns, and judges the Hessian by them. Each step
+/// should promise far less than the one before. If an old Hessian falls short of that it is formed
+/// again, and if a new one does, it is formed with more precision.
+class Stepper {
+ public:
+  Stepper(Columns columns, Point start, const Control& control)
+      : problem_(columns.problem()),
+        H_(std::move(columns), &control),
+        point_(std::move(start)),
+        precision_(problem_.targets().is_piecewise_quadratic() ? Precision::fine
+                                                               : Precision::rough) {
+    follow_columns();
+  }
+
+  const Point& point() const { return point_; }
+  /// Of the losses, on the Hessian's columns.
+  const Eigen::VectorXd& gradient() const { return gradient_; }
+  const Hessian& hessian() const { return H_; }
+  Hessian& hessian() { return H_; }
+  Index gram_matrices() const { return gram_matrices_; }
+
+  // These count from the last change of the strength or the columns.
+  Index steps() const { return steps_; }
+  double promise() const { return promise_; }  ///< The decrease that the last step's model gave.
+  Index stalls() const { return stalls_; }     ///< Steps that rounding kept from gaining.
+  bool is_stuck() const { return stalls_ >= 5; }
+
+  void restart(const Strength& strength) {
+    if (strength.ridge != strength_.ridge || (strength.lasso > 0) != (strength_.lasso > 0))
+      refresh();
+    strength_ = strength;
+    steps_ = stalls_ = 0;
+    promise_ = unbounded;
+  }
+
+  /// For after the Hessian's columns have changed.
+  void follow_columns() {
+    gradient_ = H_.columns().transposed_times(point_.slopes);
+    restart(strength_);
+  }
+
+  /// Has the next step form the Hessian again.
+  void refresh() { is_outdated_ = true; }
+
+  /// Gains far below `goal` count as none.
+  void step(double goal) {
+    const double primal = point_.loss + problem_.penalty_of(point_.b, strength_);
+    const Eigen::VectorXd b = H_.columns().gather(point_.b);
+    const double accuracy = std::clamp(std::sqrt(std::min(promise_, primal) / primal), 1e-4, 0.1);
+    bool is_fresh = problem_.targets().loss.kind() == Loss::Kind::squared;
+    if (is_outdated_ || !H_.is_formed() || (!H_.is_stored() && !is_fresh)) is_fresh = form();
+    std::optional<ProximalStep> proposal;
+    proposal.emplace(H_, strength_, b, gradient_, accuracy);
+    if (!is_fresh && proposal->decrease() > tolerated_rate(H_.shape()) * promise_) {
+      is_fresh = form();
+      proposal.emplace(H_, strength_, b, gradient_, accuracy);
+    }
+    const double promise = std::max(0.0, proposal->decrease());
+    const bool is_slow = is_fresh && was_fresh_ && promise >= 0.25 * promise_;
+
+    const double rounding =
+        64 * epsilon * primal + 4 * epsilon * point_.size * std::sqrt(point_.squares);
+    const auto [length, gain] = search(b, proposal->x(), primal + rounding, promise);
+    if (length == 0 || (is_slow && gain <= std::max(2 * rounding, 1e-3 * goal))) ++stalls_;
+    if (length == 0 || (is_slow && promise < 1e-4 * primal)) sharpen();
+    if (length < 1) refresh();
+    outlier_curvature_ = std::clamp(outlier_curvature_ * (length < 1 ? 10 : 0.1), 1e-9, 1.0);
+    was_fresh_ = is_fresh;
+    promise_ = promise;
+    ++steps_;
+  }
+
+ private:
+  bool form() {
+    const bool is_huber = problem_.targets().loss.kind() == Loss::Kind::huber;
+    insists_ |= H_.cg_iterations() - cg_at_form_ >= 1000;
+    H_.form(is_huber ? softened_curvatures() : curvatures_at(problem_, point_), strength_,
+            precision_, insists_);
+    cg_at_form_ = H_.cg_iterations();
+    gram_matrices_ += H_.is_stored() ? 1 : 0;
+    is_outdated_ = false;
+    return true;
+  }
+
+  void sharpen() {
+    if (precision_ == Precision::finest && H_.is_stored()) return;
+    precision_ = precision_ == Precision::rough ? Precision::fine : Precision::finest;
+    refresh();
+  }
+
+  /// A Huber outlier has no curvature, so too few inliers would leave the step unbounded. It gets a
+  /// part of the curvature delta / |r| that would bound its loss from above, and full steps shrink
+  /// that part.
+  Eigen::VectorXd softened_curvatures() const {
+    const Targets& targets = problem_.targets();
+    const Columns support = support_of(problem_, point_.b);
+    const Eigen::VectorXd eta = support.times(support.gather(point_.b));
+    return tabulate(problem_.rows(), [&](Index i) {
+      if (point_.curvatures[i] > 0) return point_.curvatures[i];
+      return outlier_curvature_ * std::abs(point_.slopes[i] / (eta[i] - targets.origin[i]));
+    });
+  }
+
+  /// Moves from b toward x, as far as keeps the objective below `ceiling` by a fair part of the
+  /// promise. Returns the length of that move, which may be 0, and what it gained on the ceiling.
+  std::pair<double, double> search(const Eigen::VectorXd& b, const Eigen::VectorXd& x,
+                                   double ceiling, double promise) {
+    for (double length = 1; promise > 0 && length > 1e-30; length *= length > 0.2 ? 0.5 : 0.1) {
+      Eigen::VectorXd whole = point_.b;
+      H_.columns().for_each([&](Index own, Index a, Index j) {
+        const double between = b[own] + length * (x[own] - b[own]);
+        whole[a] = length == 1 ? x[own] : problem_.penalty(j, strength_).bounds.clamp(between);
+      });
+      if (!all_finite(whole) || largest_magnitude(whole) > 1e150) continue;
+      centre_classes(problem_, strength_, whole);
+      problem_.round_intercepts(whole);
+      Point trial = evaluate(problem_, std::move(whole));
+      const double gain = ceiling - trial.loss - problem_.penalty_of(trial.b, strength_);
+      if (trial.has_overflowed() || gain < 0.01 * length * promise) continue;
+      point_ = std::move(trial);
+      gradient_ = H_.columns().transposed_times(point_.slopes);
+      return {length, gain};
+    }
+    return {0, 0};
+  }
+
+  const Problem& problem_;
+  Hessian H_;
+  Point point_;
+  Eigen::VectorXd gradient_;
+  Strength strength_;
+
+  Precision precision_;
+  bool is_outdated_ = false;
+  bool was_fresh_ = false;
+  bool insists_ = false;  ///< On a Gram matrix, once conjugate gradients have proved slow.
+  Index cg_at_form_ = 0;
+  double outlier_curvature_ = 1;
+
+  Index steps_ = 0;
+  Index stalls_ = 0;
+  double promise_ = unbounded;
+  Index gram_matrices_ = 0;
+};
+
+}  // namespace plumbline::detail::linear
