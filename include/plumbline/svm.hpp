@@ -1,7 +1,7 @@
 #pragma once
 
-// Support vector machines: fit_svc, fit_svr, fit_one_class and certify; and to tune them, the path
-// over C, cross-validation and the grid search.
+// Support vector machines: fit_svc, fit_svr, their nu forms, fit_one_class and certify; and to tune
+// them, the path over C, cross-validation and the grid search.
 //
 // X is any Eigen matrix, dense or sparse, with a sample in each row. Labels, targets and weights
 // are any dense vectors. Weights act as repeated rows, and may be left out.
@@ -32,6 +32,27 @@ PLUMBLINE_ENTRY SvrFit fit_svr(const MatrixRef& X, const VectorRef& y, const Wei
                                const SvrOptions& options = {});
 inline SvrFit fit_svr(const MatrixRef& X, const VectorRef& y, const SvrOptions& options = {}) {
   return fit_svr(X, y, std::nullopt, options);
+}
+
+/// Classification with a share nu in place of C. For each pair of classes:
+///
+///     minimise  |w|^2 / 2 + sum_i weight_i (max(0, margin - y_i f(x_i)) - nu margin).
+///
+/// The model is f / margin, which is what `fit_svc` gives at C = 1 / margin.
+PLUMBLINE_ENTRY SvcFit fit_nu_svc(const MatrixRef& X, const LabelsRef& labels,
+                                  const WeightsRef& weights, const NuSvcOptions& options = {});
+inline SvcFit fit_nu_svc(const MatrixRef& X, const LabelsRef& labels,
+                         const NuSvcOptions& options = {}) {
+  return fit_nu_svc(X, labels, std::nullopt, options);
+}
+
+/// Regression that finds its own epsilon, and reports it:
+///
+///     minimise  |w|^2 / 2 + C sum_i weight_i (max(0, |y_i - f(x_i)| - epsilon) + nu epsilon).
+PLUMBLINE_ENTRY SvrFit fit_nu_svr(const MatrixRef& X, const VectorRef& y, const WeightsRef& weights,
+                                  const NuSvrOptions& options = {});
+inline SvrFit fit_nu_svr(const MatrixRef& X, const VectorRef& y, const NuSvrOptions& options = {}) {
+  return fit_nu_svr(X, y, std::nullopt, options);
 }
 
 /// A region that holds all but a share nu of the rows. With W the sum of the weights:
@@ -141,6 +162,23 @@ PLUMBLINE_ENTRY Certificate certify(const MatrixRef& X, const WeightsRef& weight
 inline Certificate certify(const MatrixRef& X, const OneClassModel& model,
                            const OneClassOptions& options = {}) {
   return certify(X, std::nullopt, model, options);
+}
+
+/// The same for the nu forms, with the margin or the epsilon that suits the model best.
+PLUMBLINE_ENTRY Certificate certify_nu(const MatrixRef& X, const LabelsRef& labels,
+                                       const WeightsRef& weights, const SvcModel& model,
+                                       const NuSvcOptions& options = {});
+inline Certificate certify_nu(const MatrixRef& X, const LabelsRef& labels, const SvcModel& model,
+                              const NuSvcOptions& options = {}) {
+  return certify_nu(X, labels, std::nullopt, model, options);
+}
+
+PLUMBLINE_ENTRY Certificate certify_nu(const MatrixRef& X, const VectorRef& y,
+                                       const WeightsRef& weights, const SvrModel& model,
+                                       const NuSvrOptions& options = {});
+inline Certificate certify_nu(const MatrixRef& X, const VectorRef& y, const SvrModel& model,
+                              const NuSvrOptions& options = {}) {
+  return certify_nu(X, y, std::nullopt, model, options);
 }
 
 }  // namespace plumbline

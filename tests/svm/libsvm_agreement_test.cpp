@@ -53,7 +53,7 @@ svm_parameter peer_settings(int formulation, const pl::Kernel& kernel) {
   settings.coef0 = kernel.coef0();
   settings.C = 2;
   settings.p = 0.2;
-  settings.nu = 0.2;
+  settings.nu = formulation == NU_SVC ? 0.6 : 0.2;
   settings.eps = 1e-7;
   settings.cache_size = 40;
   return settings;
@@ -64,22 +64,33 @@ svm_parameter peer_settings(int formulation, const pl::Kernel& kernel) {
 double peer_dual(const svm_model& model, const VectorXd& y, const MatrixXd& values) {
   const int type = model.param.svm_type;
   const Index classes = model.nr_class;
-  double dual = 0;
+  const bool classifies = model.label != nullptr;
+  VectorXd dual = VectorXd::Zero(pl::detail::svm::pair_count(classes));
+  VectorXd sizes = dual;
   for (int s = 0; s < model.l; ++s) {
     const Index row = model.sv_indices[s] - 1;
     const Index own =
-        type == C_SVC ? std::find(model.label, model.label + classes, y[row]) - model.label : 0;
+        classifies ? std::find(model.label, model.label + classes, y[row]) - model.label : 0;
     for (Index k = 0; k < classes - 1; ++k) {
       const Index rival = k < own ? k : k + 1;
       const Index pair =
           pl::detail::svm::pair_index(std::min(own, rival), std::max(own, rival), classes);
       const double beta = model.sv_coef[k][s];
-      if (type == C_SVC) dual += std::abs(beta);
-      if (type == EPSILON_SVR) dual += y[row] * beta - model.param.p * std::abs(beta);
-      dual -= beta * (values(row, pair) + model.rho[pair]) / 2;
+      sizes[pair] += std::abs(beta);
+      if (type == C_SVC) dual[pair] += std::abs(beta);
+      if (type == EPSILON_SVR) dual[pair] -= model.param.p * std::abs(beta);
+      if (type == EPSILON_SVR || type == NU_SVR) dual[pair] += y[row] * beta;
+      dual[pair] -= beta * (values(row, pair) + model.rho[pair]) / 2;
     }
   }
-  return dual;
+  // nu-SVC has divided by its margin. Before that, the multipliers summed to nu times the rows.
+  for (Index a = 0, pair = 0; a < classes && type == NU_SVC; ++a) {
+    for (Index b = a + 1; b < classes; ++b, ++pair) {
+      const Index rows = (y.array() == model.label[a] || y.array() == model.label[b]).count();
+      dual[pair] *= std::pow(model.param.nu * static_cast<double>(rows) / sizes[pair], 2);
+    }
+  }
+  return dual.sum();
 }
 
 PeerAnswer ask_libsvm(const MatrixXd& X, VectorXd y, const svm_parameter& settings) {
@@ -101,7 +112,7 @@ PeerAnswer ask_libsvm(const MatrixXd& X, VectorXd y, const svm_parameter& settin
   values.transposeInPlace();
 
   PeerAnswer answer{values, peer_dual(*model, y, values)};
-  for (Index a = 0; a < classes && settings.svm_type == C_SVC; ++a) {
+  for (Index a = 0; a < classes && model->label != nullptr; ++a) {
     for (Index b = a + 1; b < classes; ++b) {
       const Index ours = pl::detail::svm::pair_index(classes - 1 - b, classes - 1 - a, classes);
       const double sign = model->label[a] > model->label[b] ? 1 : -1;
@@ -144,7 +155,13 @@ TEST_CASE("objectives and decision values agree with LIBSVM") {
     check_against_libsvm(sample, C_SVC, [&](const MatrixXd& X, const pl::Kernel& kernel) {
       return pl::fit_svc(X, sample.y, {.C = 2, .kernel = kernel, .tolerance = 1e-8});
     });
+    check_against_libsvm(sample, NU_SVC, [&](const MatrixXd& X, const pl::Kernel& kernel) {
+      return pl::fit_nu_svc(X, sample.y, {.nu = 0.6, .kernel = kernel, .tolerance = 1e-7});
+    });
   }
+  check_against_libsvm(sample, NU_SVR, [&](const MatrixXd& X, const pl::Kernel& kernel) {
+    return pl::fit_nu_svr(X, sample.y, {.C = 2, .nu = 0.2, .kernel = kernel, .tolerance = 1e-8});
+  });
   check_against_libsvm(sample, EPSILON_SVR, [&](const MatrixXd& X, const pl::Kernel& kernel) {
     return pl::fit_svr(X, sample.y, {.C = 2, .epsilon = 0.2, .kernel = kernel, .tolerance = 1e-8});
   });

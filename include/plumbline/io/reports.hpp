@@ -107,6 +107,7 @@ inline void to_json(nlohmann::json& json, const Certificate& c) {
 inline void to_json(nlohmann::json& json, const SvmReport& r) {
   json = PLUMBLINE_FIELDS(r.status, r.solver, r.iterations, r.support_vectors, r.certificate,
                           r.seconds, r.epsilon, r.warnings);
+  if (!r.equivalent_C.empty()) json["equivalent_C"] = r.equivalent_C;
 }
 
 /// Without what has an entry for each row.

@@ -80,6 +80,28 @@ TEST_CASE("the steps of interior_point hardly depend on C") {
   }
 }
 
+TEST_CASE("coordinate_descent converges at a large C and on unscaled data, by its Newton steps") {
+  constexpr pl::Solver solver = pl::Solver::coordinate_descent;
+  const auto [X, y] = reference_clouds();
+  for (const auto& [C, objective] : {std::pair{1e4, 168519.352}, {1e6, 16851439.7}}) {
+    const pl::SvmReport report =
+        pl::fit_svc(X, y, {.C = C, .tolerance = 1e-8, .solver = solver}).report;
+    CHECK(report.status == pl::Status::converged);
+    CHECK(report.solver == solver);
+    CHECK(report.direct_steps > 0);
+    CHECK_THAT(report.certificate.primal, WithinRel(objective, 2e-8));
+  }
+  plain::check_svc(X, y, {.C = 1e10, .solver = solver});
+  plain::check_svr(X, y + X.col(1), {.C = 1e6, .solver = solver});
+  const auto unscaled = pl::read_libsvm(support::case_path("svc_unscaled_linear.svm"));
+  plain::check_svc(unscaled.X, unscaled.y, {.solver = solver});
+
+  auto wide = sparse_sample(60, 300, 6);
+  wide.X.topRows(10) = wide.X.bottomRows(10);
+  wide.y.head(10) = -wide.y.tail(10);
+  plain::check_svc(wide.X, wide.y, {.C = 1e7, .solver = solver});
+}
+
 TEST_CASE("a rare class with rare features does not multiply the steps of interior_point",
           "[large]") {
   if (!support::data_path("svm/w8a")) SKIP("the benchmark data are absent");

@@ -141,7 +141,7 @@ TEST_CASE("violations follow their definition on a table that can be checked by 
   const detail::Indices all = range(0, 6);
   const detail::svm::Violations state(sample.problem, y, beta, scores, all);
   CHECK(state.largest() == 5);
-  CHECK(state.bias() == 0.5);
+  CHECK(state.biases()[0] == 0.5);
   CHECK(state.free() == 2);
   CHECK(state.has_saturated());
   CHECK(state.gap() == 2.5 + 0.25 + 2.5 + 0.25);

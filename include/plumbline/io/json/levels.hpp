@@ -70,7 +70,7 @@ inline SvcModel relabelled(const SvcModel& model, const Eigen::VectorXd& labels)
 inline SvcModel with_level_labels(SvcModel model, const Json& document) {
   const Json& listed = find_member(document, {"table", "target", "levels"});
   const auto is_text = [](const Json& level) { return level.is_string(); };
-  if (document.contains("level_labels") || !listed.is_array() ||
+  if (document.contains("level_labels") || model.class_parts().one_vs_rest || !listed.is_array() ||
       !std::all_of(listed.begin(), listed.end(), is_text)) {
     return model;
   }

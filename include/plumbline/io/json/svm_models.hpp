@@ -70,7 +70,12 @@ inline Kernel read_kernel(const Node& saved) {
   }
 }
 
-inline Json write_svm(const SvmParts& parts) {
+/// A reader that knows only pairs of classes must not take the others for them.
+constexpr const char* functions_member(bool one_vs_rest) {
+  return one_vs_rest ? "class_functions" : "functions";
+}
+
+inline Json write_svm(const SvmParts& parts, bool one_vs_rest = false) {
   Json saved{{"kernel", write_kernel(parts.kernel)},
              {"features", parts.support_vectors.cols()},
              {"any_width", parts.any_width},
@@ -84,7 +89,7 @@ inline Json write_svm(const SvmParts& parts) {
   saved["support_vectors"] = json_list(parts.support_vectors.rows(), [&](Index i) {
     return write_sparse_vector(parts.support_vectors, i);
   });
-  saved["functions"] = json_list(parts.biases.size(), [&](Index p) {
+  saved[functions_member(one_vs_rest)] = json_list(parts.biases.size(), [&](Index p) {
     Json function{{"bias", parts.biases[p]},
                   {"dual_coefficients", write_sparse_vector(parts.dual_coefficients, p)}};
     if (svm::is_linear(parts.kernel)) {
@@ -110,7 +115,8 @@ inline void read_support(const Node& saved, Index features, SvmParts& parts) {
   }
 }
 
-inline SvmParts read_svm(const Node& saved, Index count, const LoadOptions& options) {
+inline SvmParts read_svm(const Node& saved, Index count, const LoadOptions& options,
+                         bool one_vs_rest = false) {
   SvmParts parts;
   parts.kernel = read_kernel(saved.member("kernel"));
   parts.any_width = saved.member("any_width").boolean();
@@ -121,7 +127,7 @@ inline SvmParts read_svm(const Node& saved, Index count, const LoadOptions& opti
   }
   read_support(saved, features, parts);
 
-  const Node functions = saved.member("functions");
+  const Node functions = saved.member(functions_member(one_vs_rest));
   parts.biases.resize(functions.size(count));
   if (svm::is_precomputed(parts.kernel)) check_expansion(count, features, options.memory_limit);
   parts.dual_coefficients.resize(parts.support_vectors.rows(), count);
@@ -143,7 +149,7 @@ struct Format<SvcModel> {
 
   static Json write(const SvcModel& model) {
     const ClassParts& parts = model.class_parts();
-    Json saved = write_svm(model.parts());
+    Json saved = write_svm(model.parts(), parts.one_vs_rest);
     saved["classes"] = json_array(parts.classes);
     saved["tie_order"] = parts.tie_order.size() > 0 ? json_array(parts.tie_order) : Json();
     Json& sigmoids = saved["sigmoids"] = nullptr;
@@ -155,7 +161,9 @@ struct Format<SvcModel> {
 
   static SvcModel read(const Node& saved, const LoadOptions& options) {
     ClassParts parts{saved.member("classes").vector()};
-    const Index pairs = svm::pair_count(parts.classes.size());
+    const bool one_vs_rest = parts.one_vs_rest = !saved.json().contains(functions_member(false)) &&
+                                                 saved.json().contains(functions_member(true));
+    const Index pairs = svm::function_count(parts.classes.size(), one_vs_rest);
     if (const Node order = saved.member("tie_order"); !order.is_null()) {
       parts.tie_order = order.vector(parts.classes.size());
     }
@@ -163,7 +171,8 @@ struct Format<SvcModel> {
       parts.sigmoids.resize(sigmoids.size(pairs), 2);
       for (Index p = 0; p < pairs; ++p) parts.sigmoids.row(p) = sigmoids.item(p).vector(2);
     }
-    return with_level_labels({read_svm(saved, pairs, options), std::move(parts)}, saved.json());
+    return with_level_labels({read_svm(saved, pairs, options, one_vs_rest), std::move(parts)},
+                             saved.json());
   }
 };
 

@@ -28,6 +28,7 @@ class LibsvmExport {
       : type_("c_svc"), parts_(model.parts()), sigmoids_(model.class_parts().sigmoids) {
     labels_ = model.class_parts().tie_order;
     if (labels_.size() == 0) labels_ = model.classes().reverse();
+    weights_.assign(parts_.coefficients.begin(), parts_.coefficients.end());
     for (const double label : labels_) {
       if (label == std::trunc(label) && std::abs(label) <= std::numeric_limits<int>::max())
         continue;
@@ -35,6 +36,7 @@ class LibsvmExport {
              "; LIBSVM's labels are whole numbers in the range of int, so renumber the classes");
     }
     pairs_ = libsvm_pairs(labels_, model.classes());
+    if (model.class_parts().one_vs_rest) take_differences();
     arrange();
   }
 
@@ -51,12 +53,30 @@ class LibsvmExport {
 
  private:
   LibsvmExport(const char* type, const SvmParts& parts) : type_(type), parts_(parts), pairs_(1) {
+    weights_.assign(parts.coefficients.begin(), parts.coefficients.end());
     arrange();
   }
 
   bool is_classifier() const { return labels_.size() > 0; }
   bool is_scaled() const { return parts_.scaling.scale.size() > 0; }
   Index classes() const { return is_classifier() ? labels_.size() : 2; }
+
+  /// The class with the largest f is the one that wins every pair's vote on f_b - f_a.
+  void take_differences() {
+    if (sigmoids_.size() > 0) {
+      reject(
+          "the model has probabilities for each class against the rest, which a LIBSVM model "
+          "cannot hold; fit without them, or save the model as JSON");
+    }
+    const auto w = std::exchange(weights_, {});
+    biases_.resize(pairs_.size());
+    for (Index a = 0; a < classes(); ++a) {
+      for (Index b = a + 1; b < classes(); ++b) {
+        biases_[weights_.size()] = parts_.biases[b] - parts_.biases[a];
+        weights_.emplace_back(w[b] - w[a]);
+      }
+    }
+  }
 
   void arrange() {
     if (parts_.kernel.type() == svm::KernelType::custom) {
@@ -68,7 +88,6 @@ class LibsvmExport {
              " kernel; scale X yourself and fit without "
              "standardize, or save the model as JSON");
     }
-    biases_ = parts_.biases;
     for (Index p = 0; p < pairs_.size(); ++p) {
       if (svm::is_linear(parts_.kernel)) {
         add_term(pairs_[p], p, 1);
@@ -79,11 +98,9 @@ class LibsvmExport {
         add_term(pairs_[p], it.row(), it.value());
       }
     }
-    for (const Eigen::VectorXd& w : parts_.coefficients) {
-      Eigen::VectorXd& folded = weights_.emplace_back(w);
-      if (!is_scaled()) continue;
-      folded.array() /= parts_.scaling.scale.array();
-      biases_[weights_.size() - 1] -= folded.dot(parts_.scaling.offset);
+    for (Index p = 0; p < weights_.size() && is_scaled(); ++p) {
+      weights_[p].array() /= parts_.scaling.scale.array();
+      biases_[p] -= weights_[p].dot(parts_.scaling.offset);
     }
     for (const Eigen::VectorXd& w : weights_) svm::check_finite_values(w, "w for unscaled input");
     svm::check_finite_values(biases_, "the bias for unscaled input");
@@ -151,7 +168,7 @@ class LibsvmExport {
   DenseMatrix sigmoids_;
   Eigen::VectorXd labels_;  ///< In the file's order. Empty unless it is a classifier.
   List<LibsvmPair> pairs_;
-  Eigen::VectorXd biases_;
+  Eigen::VectorXd biases_ = parts_.biases;
   List<Eigen::VectorXd> weights_;
   /// (class, vector) -> (column, coefficient), in the order of the file's lines.
   std::map<std::pair<Index, Index>, List<std::pair<Index, double>>> lines_;

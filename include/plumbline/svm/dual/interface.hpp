@@ -78,13 +78,14 @@ inline Index support_count(const DualProblem& problem, const Eigen::VectorXd& be
 
 /// A solver's running figures, from its multipliers and its own gradient v = p - K beta.
 inline SvmProgress progress_of(const DualProblem& problem, Index iterations,
-                               const Eigen::VectorXd& beta, const Eigen::VectorXd& v, double bias) {
+                               const Eigen::VectorXd& beta, const Eigen::VectorXd& v,
+                               const PerGroup& biases) {
   SvmProgress progress;
   progress.iterations = iterations;
   progress.support_vectors = support_count(problem, beta);
   progress.dual = (beta.dot(problem.target) + beta.dot(v)) / 2;
-  progress.kkt_residual = measure_margins(problem, beta, v, bias, 0).residual /
-                          std::max(problem.unit(bias), std::numeric_limits<double>::min());
+  progress.kkt_residual = measure_margins(problem, beta, v, biases, 0).residual /
+                          std::max(problem.unit(biases), std::numeric_limits<double>::min());
   return progress;
 }
 

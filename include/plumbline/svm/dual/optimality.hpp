@@ -23,7 +23,7 @@ struct Caveats {
 struct Candidate {
   Eigen::VectorXd beta;
   Eigen::VectorXd w;  ///< For the linear kernel, whose margins and primal use it in place of beta.
-  double bias = 0;
+  PerGroup biases;
   Eigen::VectorXd scores;  ///< f - bias at each point.
 
   Certificate certificate;
@@ -77,7 +77,10 @@ inline bool is_feasible(const DualProblem& problem, const Eigen::VectorXd& beta)
     const double slack = 1e-12 * std::min(largest, problem.width(i));
     if (beta[i] < problem.lower[i] - slack || beta[i] > problem.upper[i] + slack) return false;
   }
-  return std::abs(problem.excess(beta)) <= 1e-11 * l1_norm(beta);
+  for (Index group = 0; group < problem.groups; ++group) {
+    if (std::abs(problem.excess(beta, group)) > 1e-11 * l1_norm(beta)) return false;
+  }
+  return all_finite(beta);
 }
 
 /// What each variable contributes, given its r = p - score - bias.
@@ -88,10 +91,10 @@ struct Margins {
 };
 
 inline Margins measure_margins(const DualProblem& problem, const Eigen::VectorXd& beta,
-                               const Eigen::VectorXd& v, double bias, double noise) {
+                               const Eigen::VectorXd& v, const PerGroup& biases, double noise) {
   Margins margins;
   for (Index i = 0; i < beta.size(); ++i) {
-    const double r = v[i] - bias;
+    const double r = v[i] - biases[problem.group_of(i)];
     margins.loss += problem.width(i) * std::max(0.0, problem.side(i) * r);
     margins.loss_error += problem.width(i) * std::clamp(problem.side(i) * r + noise, 0.0, noise);
     if (r > 0 ? beta[i] < problem.upper[i] : beta[i] > problem.lower[i]) {
@@ -123,15 +126,16 @@ inline bool cancels(const DualProblem& problem, const Eigen::VectorXd& beta) {
   return true;
 }
 
-/// Fills in the certificate of a candidate that has its scores and bias.
+/// Fills in the certificate of a candidate that has its scores and biases.
 inline void assess(const DualProblem& problem, double tolerance, Candidate& candidate) {
   const Eigen::VectorXd& beta = candidate.beta;
-  const double bias = candidate.bias;
+  const PerGroup& biases = candidate.biases;
+  const double bias_term = problem.bias_term(biases);
   const bool linear = is_linear(problem.kernel);
-  const double noise = epsilon / 2 * std::abs(bias) +
+  const double noise = epsilon / 2 * biases.magnitude() +
                        (linear ? linear_noise(problem, candidate.w) : kernel_noise(problem, beta));
   const Margins margins =
-      measure_margins(problem, beta, problem.gradient(candidate.scores), bias, noise);
+      measure_margins(problem, beta, problem.gradient(candidate.scores), biases, noise);
   const Eigen::VectorXd dual_w = linear ? problem.w_of(beta) : Eigen::VectorXd();
   const double dual_norm =
       linear ? dual_w.dot(dual_w) : problem.coefficients(beta).dot(candidate.scores);
@@ -140,21 +144,21 @@ inline void assess(const DualProblem& problem, double tolerance, Candidate& cand
   Certificate& certificate = candidate.certificate;
   certificate.feasible = is_feasible(problem, beta);
   certificate.has_gap = problem.is_convex;
-  certificate.primal = primal_norm / 2 + problem.total * bias + margins.loss;
+  certificate.primal = primal_norm / 2 + bias_term + margins.loss;
   certificate.dual = linear_term(problem, beta) - dual_norm / 2;
 
-  // Without targets, data that surround the origin have w = 0 and bias = 0: all that is left is
-  // rounding. Kernel values alone cannot tell that from a small w, so it takes the linear kernel's
-  // features.
-  const double vanishing = 32 * epsilon * problem.total * largest_magnitude(problem.diagonal);
-  const bool vanishes = problem.is_homogeneous() && linear && std::abs(bias) <= vanishing &&
+  // Without targets, w and the biases are 0 if one group surrounds the origin, or two overlap: all
+  // that is left is rounding. Kernel values alone cannot tell that from a small w, so it takes the
+  // linear kernel's features.
+  const double vanishing = 32 * epsilon * problem.totals[0] * largest_magnitude(problem.diagonal);
+  const bool vanishes = problem.is_homogeneous() && linear && biases.magnitude() <= vanishing &&
                         margins.residual <= vanishing && cancels(problem, beta);
   const double gap = certificate.primal - certificate.dual;
-  const double terms = std::abs(primal_norm) + std::abs(problem.total * bias) + margins.loss;
+  const double terms = std::abs(primal_norm) + std::abs(bias_term) + margins.loss;
   const bool is_closed = vanishes || std::abs(gap) <= 8 * epsilon * terms;
   const double tiny = std::numeric_limits<double>::min();
   const double size = std::max(std::abs(certificate.primal), tiny);
-  const double unit = std::max(problem.unit(bias), tiny);
+  const double unit = std::max(problem.unit(biases), tiny);
   certificate.relative_gap = is_closed ? 0 : gap / size;
   certificate.kkt_residual = vanishes ? 0 : margins.residual / unit;
   if (!certificate.has_gap) certificate.relative_gap = std::numeric_limits<double>::quiet_NaN();

@@ -8,23 +8,40 @@
 
 #include "plumbline/core/list.hpp"
 #include "plumbline/linalg/norms.hpp"
+#include "plumbline/simd/dispatch.hpp"
 #include "plumbline/svm/kernel/kernel_sums.hpp"
 
 namespace plumbline::detail::svm {
 
+/// A number for each group of a problem's variables. With one group, the second is not used.
+class PerGroup {
+ public:
+  PerGroup() = default;
+  PerGroup(double first, double second) : values_{first, second} {}
+
+  double& operator[](Index group) { return values_[group]; }
+  double operator[](Index group) const { return values_[group]; }
+  double magnitude() const { return std::max(std::abs(values_[0]), std::abs(values_[1])); }
+
+ private:
+  Array<double, 2> values_ = {};
+};
+
 /// The one problem that every solver sees:
 ///
-///     maximise  p'beta - beta'K beta / 2   with  sum(beta) = total,  lower <= beta <= upper.
+///     maximise  p'beta - beta'K beta / 2   with  lower <= beta <= upper,
+///                                          and   sum(beta over g) = total_g  for each group g.
 ///
 /// It is the dual of
 ///
-///     minimise  |w|^2 / 2 + total bias + sum_i max(lower_i r_i, upper_i r_i),
+///     minimise  |w|^2 / 2 + sum_g total_g bias_g + sum_i max(lower_i r_i, upper_i r_i),
 ///
-/// where r_i = p_i - score_i - bias, and score_i = w . phi(x_i) = (K beta)_i. At the optimum
-/// r_i <= 0 wherever beta_i can rise, and r_i >= 0 wherever it can fall.
+/// where r_i = p_i - score_i - the bias of its group, and score_i = w . phi(x_i) = (K beta)_i. At
+/// the optimum r_i <= 0 wherever beta_i can rise, and r_i >= 0 wherever it can fall.
 ///
 /// One end of every interval is 0. There is a variable for each point; in regression there are
-/// two, first all the positive ones and then all the negative ones. No solver is told which kind of
+/// two, first all the positive ones and then all the negative ones. All are one group, or the
+/// positive ones are the first and the negative ones the second. No solver is told which kind of
 /// SVM this is: what it may assume of the targets is data too.
 struct DualProblem {
   Kernel kernel = Kernel::linear();
@@ -39,10 +56,11 @@ struct DualProblem {
   Eigen::VectorXd target;  ///< p
   Eigen::VectorXd lower;
   Eigen::VectorXd upper;
-  double total = 0;
+  Index groups = 1;
+  PerGroup totals;  ///< Two groups have opposite ones.
 
-  double offset = 0;  ///< A common part of the targets. With total = 0, it moves only the bias.
-  double spread = 1;  ///< Their scale: 0 if all are 0, which leaves the bias as the only scale.
+  double offset = 0;  ///< A common part of the targets. With sum(beta) = 0, it moves only biases.
+  double spread = 1;  ///< Their scale: 0 if all are 0, which leaves the biases as the only scale.
   /// How far a solver may aim past each target, to its side, so that rounding costs no loss.
   double max_overshoot = std::numeric_limits<double>::max();
   bool may_stretch = true;  ///< Each target is its side, so a multiple of f widens every margin.
@@ -55,14 +73,35 @@ struct DualProblem {
   double width(Index i) const { return upper[i] - lower[i]; }
   double bound(Index i) const { return upper[i] + lower[i]; }  ///< The end that is not 0.
 
-  /// How far the equality is from holding.
-  double excess(const Eigen::VectorXd& beta) const { return beta.sum() - total; }
+  Index group_of(Index i) const { return groups > 1 && upper[i] == 0 ? 1 : 0; }
+  double total() const { return totals[0] + totals[1]; }
+
+  /// How far a group's equality is from holding.
+  double excess(const Eigen::VectorXd& beta, Index group) const {
+    if (groups == 1) return beta.sum() - totals[0];
+    double sum = 0;
+    for (Index i = 0; i < beta.size(); ++i) sum += group_of(i) == group ? beta[i] : 0;
+    return sum - totals[group];
+  }
+
+  /// The biases of two groups are that of f, plus and minus the half-width of a tube around it.
+  double tube_of(const PerGroup& biases) const {
+    return groups == 1 ? 0 : (biases[0] - biases[1]) / 2;
+  }
+  double bias_of(const PerGroup& biases) const { return biases[0] - tube_of(biases); }
+
+  /// sum_g total_g bias_g
+  double bias_term(const PerGroup& biases) const {
+    return totals[0] * (groups == 1 ? biases[0] : biases[0] - biases[1]);
+  }
 
   /// Without targets, scaling the bounds scales the whole solution.
   bool is_homogeneous() const { return spread == 0; }
 
   /// What the KKT residual is measured in.
-  double unit(double bias) const { return is_homogeneous() ? std::abs(bias) : spread; }
+  double unit(const PerGroup& biases) const {
+    return is_homogeneous() ? std::abs(groups == 1 ? biases[0] : tube_of(biases)) : spread;
+  }
 
   double mean_diagonal() const { return diagonal.sum() / to_double(diagonal.size()); }
 
@@ -73,12 +112,22 @@ struct DualProblem {
     return sums;
   }
 
-  /// The inverse of `coefficients`, with at most one variable of a point away from zero.
+  /// The inverse of `coefficients`, with at most one variable of a point away from zero. Where that
+  /// falls short of two groups' totals, points make it up in order, with equal parts of both.
   Eigen::VectorXd multipliers(const Eigen::VectorXd& coefficients) const {
-    if (variables() == points.size()) return coefficients;
-    return tabulate(variables(), [&](Index i) {
+    const Index n = points.size();
+    if (variables() == n) return coefficients;
+    Eigen::VectorXd beta = tabulate(variables(), [&](Index i) {
       return side(i) * coefficients[point_of(i)] > 0 ? coefficients[point_of(i)] : 0;
     });
+    double lack = groups == 1 ? 0 : -excess(beta, 0);
+    for (Index k = 0; k < n && lack > 1e-11 * totals[0]; ++k) {
+      const double part = std::clamp(upper[k] - std::abs(coefficients[k]), 0.0, lack);
+      beta[k] = std::min(beta[k] + part, upper[k]);
+      beta[n + k] = std::max(beta[n + k] - part, lower[n + k]);
+      lack -= part;
+    }
+    return beta;
   }
 
   /// For the linear kernel.
@@ -103,21 +152,24 @@ inline double l1_norm(const Eigen::VectorXd& x) {
 }
 
 /// The feasible multipliers that are reached from `beta` by clipping it to its box and mending the
-/// sum: first by moving multipliers towards zero, then by filling them in order. From all zeros
+/// sums: first by moving multipliers towards zero, then by filling them in order. From all zeros
 /// this is the cold start.
 inline Eigen::VectorXd made_feasible(const DualProblem& problem, Eigen::VectorXd beta) {
   for (Index i = 0; i < beta.size(); ++i) {
     beta[i] = std::clamp(beta[i], problem.lower[i], problem.upper[i]);
   }
-  double excess = problem.excess(beta);
   const double negligible = 64 * epsilon * l1_norm(beta);
-  for (const bool may_grow : {false, true}) {
-    for (Index i = 0; i < beta.size() && std::abs(excess) > negligible; ++i) {
-      const double low = may_grow ? problem.lower[i] : std::min(beta[i], 0.0);
-      const double high = may_grow ? problem.upper[i] : std::max(beta[i], 0.0);
-      const double moved = std::clamp(beta[i] - excess, low, high);
-      excess += moved - beta[i];
-      beta[i] = moved;
+  for (Index group = 0; group < problem.groups; ++group) {
+    double excess = problem.excess(beta, group);
+    for (const bool may_grow : {false, true}) {
+      for (Index i = 0; i < beta.size() && std::abs(excess) > negligible; ++i) {
+        if (problem.group_of(i) != group) continue;
+        const double low = may_grow ? problem.lower[i] : std::min(beta[i], 0.0);
+        const double high = may_grow ? problem.upper[i] : std::max(beta[i], 0.0);
+        const double moved = std::clamp(beta[i] - excess, low, high);
+        excess += moved - beta[i];
+        beta[i] = moved;
+      }
     }
   }
   return beta;

@@ -31,12 +31,21 @@ inline void scale_multipliers(const DualProblem& problem, double factor, Eigen::
   }
 }
 
+/// The factor that gives beta the problem's totals; or, if those are 0, that brings it into its
+/// box.
+inline double fitting_factor(const DualProblem& problem, const Eigen::VectorXd& beta) {
+  const double room = room_along_ray(problem, beta);
+  const double size = l1_norm(beta);
+  if (problem.totals[0] == 0 || size == 0) return std::min(room, 1.0);
+  const double factor = (problem.totals[0] - problem.totals[1]) / size;
+  // The rounding of the sum must not free the multipliers that were on a bound.
+  return std::abs(factor - room) <= 1e-12 * factor ? room : factor;
+}
+
 /// A start with feasible multipliers, and with scores only if they still belong to them.
 inline Start feasible_start(const DualProblem& problem, Start start) {
   if (start.beta.size() == 0) start = {Eigen::VectorXd::Zero(problem.variables()), {}, start.cache};
-  const double factor = problem.total != 0 && start.beta.sum() > 0
-                            ? problem.total / start.beta.sum()
-                            : std::min(room_along_ray(problem, start.beta), 1.0);
+  const double factor = fitting_factor(problem, start.beta);
   if (std::abs(factor - 1) > 64 * epsilon) {
     scale_multipliers(problem, factor, start.beta);
     start.scores *= factor;
@@ -52,7 +61,7 @@ inline Start feasible_start(const DualProblem& problem, Start start) {
 inline double stretch_along_ray(const DualProblem& problem, const Eigen::VectorXd& scores,
                                 Eigen::VectorXd& beta) {
   const double curvature = problem.coefficients(beta).dot(scores);
-  if (problem.total != 0 || curvature <= 0) return 1;
+  if (problem.totals[0] != 0 || curvature <= 0) return 1;
   const double factor =
       std::min(linear_term(problem, beta) / curvature, room_along_ray(problem, beta));
   if (factor < 1.01) return 1;

@@ -16,7 +16,7 @@ namespace plumbline::detail::svm {
 /// Mehrotra's predictor-corrector method for the linear kernel. With beta = side width t and
 /// r = p - f, it follows the solutions of
 ///
-///     side r = loss - slack,   t slack = mu,   (1 - t) loss = mu,   w = X'beta,  sum(beta) = total
+///     side r = loss - slack,   t slack = mu,   (1 - t) loss = mu,   w = X'beta,  the totals,
 ///
 /// as mu falls to zero. w is a variable of its own, so it stays accurate where X'beta cancels.
 /// Once the predictor shows which multipliers are bound, they are put there and the rest solved
@@ -58,8 +58,10 @@ class InteriorPoint {
   };
 
   double residual(Index i) const {
-    return problem_.target[i] - bias_ - scores_[problem_.point_of(i)];
+    return problem_.target[i] - biases_[problem_.group_of(i)] - scores_[problem_.point_of(i)];
   }
+
+  double change_of_f(Index i) const { return step_.at(problem_.point_of(i), problem_.group_of(i)); }
 
   Eigen::VectorXd multipliers() const {
     return tabulate(variables_.size(),
@@ -68,7 +70,7 @@ class InteriorPoint {
 
   /// The size of the primal objective's terms.
   double objective() const {
-    double sum = w_.dot(w_) / 2 + std::abs(problem_.total * bias_);
+    double sum = w_.dot(w_) / 2 + std::abs(problem_.bias_term(biases_));
     for (Index i = 0; i < problem_.variables(); ++i) sum += problem_.width(i) * variables_[i].loss;
     return sum;
   }
@@ -78,9 +80,9 @@ class InteriorPoint {
     widths_ = problem_.upper.sum() - problem_.lower.sum();
     w_ = Eigen::VectorXd::Zero(problem_.features);
     scores_ = Eigen::VectorXd::Zero(problem_.points.size());
-    bias_ = problem_.offset;
+    biases_ = {problem_.offset, problem_.offset};
     scale_ =
-        problem_.is_homogeneous() ? problem_.total * problem_.mean_diagonal() : problem_.spread;
+        problem_.is_homogeneous() ? problem_.totals[0] * problem_.mean_diagonal() : problem_.spread;
     if (scale_ == 0) scale_ = 1;
     for (Index i = 0; i < problem_.variables(); ++i) {
       const double r = problem_.side(i) * residual(i);
@@ -92,15 +94,18 @@ class InteriorPoint {
   /// The direction towards mu = 0.
   bool predict() {
     // Without it, rounding in r would in the end throw free multipliers across their boxes.
-    const double regularisation = 1e-9 * problem_.unit(bias_);
+    const double regularisation = 1e-9 * problem_.unit(biases_);
     coefficients_ = D_ = Eigen::VectorXd::Zero(scores_.size());
+    Eigen::VectorXd second = Eigen::VectorXd::Zero(problem_.groups > 1 ? D_.size() : 0);
     for (Index i = 0; i < problem_.variables(); ++i) {
       const Variable& x = variables_[i];
       coefficients_[problem_.point_of(i)] += problem_.bound(i) * x.t;
       changes_[i] = {x.t * x.room / (x.slack * x.room + x.loss * x.t + regularisation), 0, 0, 0, 0};
-      D_[problem_.point_of(i)] += problem_.width(i) * changes_[i].theta;
+      const double D = problem_.width(i) * changes_[i].theta;
+      D_[problem_.point_of(i)] += D;
+      if (problem_.group_of(i) == 1) second[problem_.point_of(i)] = D;
     }
-    if (!system_.factor(D_)) return false;
+    if (!system_.factor(D_, second)) return false;
     affine_step_ = direction_to(0);
     return is_finite(step_.bias) && all_finite(step_.w);
   }
@@ -109,6 +114,7 @@ class InteriorPoint {
   /// Returns the length of step at which some variable reaches zero.
   double direction_to(double mu) {
     Eigen::VectorXd rhs = Eigen::VectorXd::Zero(scores_.size());
+    double second_excess = -problem_.totals[1];
     for (Index i = 0; i < problem_.variables(); ++i) {
       const Variable& x = variables_[i];
       Change& d = changes_[i];
@@ -116,13 +122,14 @@ class InteriorPoint {
       d.loss = (mu + d.t * d.loss) / x.room;
       d.rhs = problem_.side(i) * residual(i) + d.slack - d.loss;
       rhs[problem_.point_of(i)] += problem_.bound(i) * d.theta * d.rhs;
+      if (problem_.group_of(i) == 1) second_excess += problem_.bound(i) * (x.t + d.theta * d.rhs);
     }
-    step_ = system_.solve(coefficients_, rhs, w_, problem_.total);
+    step_ = system_.solve(coefficients_, rhs, w_, problem_.total(), second_excess);
     double fastest = epsilon;  // The largest rate at which a variable shrinks, relative to itself.
     for (Index i = 0; i < problem_.variables(); ++i) {
       const Variable& x = variables_[i];
       Change& d = changes_[i];
-      d.t = d.theta * (d.rhs - problem_.side(i) * step_.f[problem_.point_of(i)]);
+      d.t = d.theta * (d.rhs - problem_.side(i) * change_of_f(i));
       const double of_t = d.t / x.t;
       const double of_room = d.t / x.room;
       d.slack -= x.slack * (1 + of_t);
@@ -180,8 +187,7 @@ class InteriorPoint {
     const double length = is_long ? std::min(4 * safe, 0.9) : safe;
     const double mu = advance(length, is_long ? 0.2 : 0);
     if (is_long && mu > 0.8 * mu_) may_go_long_ = false;
-    for (Index j = 0; j < w_.size(); ++j) w_[j] += length * step_.w[j];
-    bias_ += length * step_.bias;
+    step_.apply(length, w_, biases_);
     scores_ = system_.times(w_);
     // While mu still falls fast, w may gain from it even if the loss dwarfs |w|^2.
     const double at_stake = mu < mu_ / 4 ? w_.dot(w_) : objective();
@@ -196,10 +202,10 @@ class InteriorPoint {
 
   /// Whether the predictor's residuals agree with the bounds that it points to.
   bool is_face_identified() const {
-    const double unit = std::max(problem_.unit(bias_), 1e-6 * scale_);
+    const double unit = std::max(problem_.unit(biases_), 1e-6 * scale_);
     const double allowed = std::max(control_.tolerance, 1e-6) * unit;
     for (Index i = 0; i < problem_.variables(); ++i) {
-      const double r = problem_.side(i) * (residual(i) - step_.f[problem_.point_of(i)]);
+      const double r = problem_.side(i) * (residual(i) - change_of_f(i));
       if (r > allowed ? !tends_to_bound(i) : r < -allowed && !tends_to_zero(i)) return false;
     }
     return true;
@@ -212,7 +218,8 @@ class InteriorPoint {
       if (tends_to_zero(i)) beta[i] = 0;
       if (tends_to_bound(i)) beta[i] = problem_.bound(i);
     }
-    Face face{problem_.multipliers(problem_.coefficients(beta)), w_, bias_, D_};
+    if (problem_.groups == 1) beta = problem_.multipliers(problem_.coefficients(beta));
+    Face face{std::move(beta), w_, biases_, D_};
     if (!settle_face(problem_, control_, face)) return false;
     beta = rebalanced(problem_, std::move(face.beta));
     keep_if_best(beta, face.w);
@@ -230,12 +237,6 @@ class InteriorPoint {
     }
   }
 
-  static double shortfall(const Candidate& candidate) {
-    const Certificate& certificate = candidate.certificate;
-    const double sum = std::abs(certificate.relative_gap) + certificate.kkt_residual;
-    return is_finite(sum) ? sum : std::numeric_limits<double>::max();
-  }
-
   /// The best solution so far: that of a face, or else the current point, which has no zeros.
   Solution finish(Status reason) {
     if (!best_ || !best_->proven) {
@@ -250,7 +251,8 @@ class InteriorPoint {
     const bool is_done = best_ && best_->proven;
     const Eigen::VectorXd beta = is_done ? best_->beta : multipliers();
     const Eigen::VectorXd v = problem_.gradient(is_done ? best_->scores : scores_);
-    return control_.report(progress_of(problem_, steps_, beta, v, is_done ? best_->bias : bias_));
+    return control_.report(
+        progress_of(problem_, steps_, beta, v, is_done ? best_->biases : biases_));
   }
 
   const DualProblem& problem_;
@@ -263,7 +265,7 @@ class InteriorPoint {
   Eigen::VectorXd coefficients_;  ///< Of each point, as the step began.
   Eigen::VectorXd D_;             ///< The weights of its Newton system.
   Eigen::VectorXd w_;
-  double bias_ = 0;
+  PerGroup biases_;
   Eigen::VectorXd scores_;
   double mu_ = 0;
 
@@ -281,7 +283,7 @@ class InteriorPoint {
 inline Solution interior_point(const DualProblem& problem, const SolverControl& control,
                                Start start) {
   NewtonSystem system(problem.points, problem.features, control);
-  check_memory(2 * system.bytes(), control.memory_limit, "interior_point",
+  check_memory(system.bytes(), control.memory_limit, "interior_point",
                "raise it, or leave the solver automatic");
   if (start.beta.size() > 0) {
     Candidate candidate = polish(problem, feasible_start(problem, std::move(start)).beta,

@@ -87,7 +87,7 @@ inline bool is_permutation(const Eigen::VectorXd& labels, const Eigen::VectorXd&
   return labels.size() == classes.size();
 }
 
-inline void check_parts(const ClassParts& parts) {
+inline void check_parts(const ClassParts& parts, const Kernel& kernel) {
   const Eigen::VectorXd& classes = parts.classes;
   if (classes.size() == 0) reject("classes is empty; a classifier needs at least one");
   check_finite_values(classes, "classes");
@@ -99,10 +99,16 @@ inline void check_parts(const ClassParts& parts) {
   if (parts.tie_order.size() > 0 && !is_permutation(parts.tie_order, classes)) {
     reject("tie_order differs from classes; it must be empty, or hold each label once");
   }
-  const Index pairs = pair_count(classes.size());
+  if (parts.one_vs_rest &&
+      (classes.size() < 3 || parts.tie_order.size() > 0 || !is_linear(kernel))) {
+    reject(
+        "one_vs_rest is set; that needs three classes or more, the linear kernel, and no "
+        "tie_order");
+  }
+  const Index pairs = function_count(classes.size(), parts.one_vs_rest);
   if (parts.sigmoids.size() > 0 && (parts.sigmoids.rows() != pairs || parts.sigmoids.cols() != 2)) {
     reject("sigmoids is ", parts.sigmoids.rows(), " x ", parts.sigmoids.cols(),
-           "; it must be empty or ", pairs, " x 2, a row for each pair of classes");
+           "; it must be empty or ", pairs, " x 2, a row for each decision function");
   }
   check_finite(DenseView(strided(parts.sigmoids)), "sigmoids");
 }

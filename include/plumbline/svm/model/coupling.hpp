@@ -15,6 +15,8 @@ namespace plumbline::detail::svm {
 ///     minimise  sum_{a < b} (r_ba p_a - r_ab p_b)^2 = p'Q p   with  sum(p) = 1.
 ///
 /// The minimiser is proportional to (Q + 11')^-1 1, and is never negative. `work` has room for Q.
+///
+/// One against the rest needs no work: the sigmoids of the classes are scaled to a sum of 1.
 inline void couple_probabilities(const ClassParts& parts, const double* f, double* work,
                                  double* p) {
   const Index classes = parts.classes.size();
@@ -23,6 +25,20 @@ inline void couple_probabilities(const ClassParts& parts, const double* f, doubl
     p[0] = selection::falling_sigmoid(-exponent(0));
     p[1] = selection::falling_sigmoid(exponent(0));
     return;
+  }
+  const auto normalize = [&] {
+    double sum = 0;
+    for (Index c = 0; c < classes; ++c) sum += p[c] = std::max(p[c], 0.0);
+    for (Index c = 0; c < classes; ++c) p[c] /= sum;
+  };
+  if (parts.one_vs_rest) {
+    // Past 40 a sigmoid is exp(-z), so a common shift keeps their ratios, and averts underflow.
+    for (Index c = 0; c < classes; ++c) p[c] = std::min(exponent(c), 1e300);
+    const double least = *std::min_element(p, p + classes);
+    for (Index c = 0; c < classes; ++c) {
+      p[c] = selection::falling_sigmoid(least > 40 ? p[c] - least + 40 : p[c]);
+    }
+    return normalize();
   }
   std::fill_n(p, classes, 1.0);
   std::fill_n(work, classes * classes, 1.0);
@@ -39,9 +55,7 @@ inline void couple_probabilities(const ClassParts& parts, const double* f, doubl
   // Q p = 0 leaves no two entries of p with opposite signs, so the sum is positive definite.
   unblocked_cholesky(default_isa(), Q);
   cholesky_solve(default_isa(), Q, p);
-  double sum = 0;
-  for (Index c = 0; c < classes; ++c) sum += p[c] = std::max(p[c], 0.0);
-  for (Index c = 0; c < classes; ++c) p[c] /= sum;
+  normalize();
 }
 
 }  // namespace plumbline::detail::svm

@@ -55,8 +55,8 @@ PLUMBLINE_ENTRY SvmModel::SvmModel(SvmKind kind, SvmParts& parts, ClassParts cla
   sort_entries(parts.support_vectors);
   sort_entries(parts.dual_coefficients);
   const bool classifies = kind == SvmKind::classification;
-  check_parts(parts, classifies ? pair_count(classes.classes.size()) : 1);
-  if (classifies) check_parts(classes);
+  check_parts(parts, classifies ? function_count(classes.classes.size(), classes.one_vs_rest) : 1);
+  if (classifies) check_parts(classes, parts.kernel);
   predictor_ = std::make_shared<const Predictor>(kind, std::make_unique<SvmParts>(parts),
                                                  std::move(classes));
 }
@@ -97,13 +97,31 @@ PLUMBLINE_ENTRY double SvmModel::predict_row(Query& x, const Strided<double>* va
 
 PLUMBLINE_ENTRY const ClassParts& SvcModel::class_parts() const& { return predictor().classes; }
 
+PLUMBLINE_ENTRY DenseMatrix SvcModel::scores_of_rows(const detail::MatrixView& X,
+                                                     int threads) const {
+  DenseMatrix scores(X.rows(), classes().size());
+  predictor().functions.evaluate(X, nullptr, threads, [&](Index i, const double* f) {
+    for (Index c = 0; c < scores.cols(); ++c) scores(i, c) = predictor().score(f, c);
+  });
+  return scores;
+}
+
+PLUMBLINE_ENTRY double SvcModel::scores_of_row(detail::svm::Query& x,
+                                               const detail::Strided<double>& out) const {
+  detail::svm::check_count(out.rows, "scores", classes().size(), "one for each class");
+  double* const f = x.results(predictor().functions.size());
+  predictor().functions.evaluate_one(x, f);
+  for (Index c = 0; c < out.rows; ++c) out(c, 0) = predictor().score(f, c);
+  return predictor().decide(f);
+}
+
 PLUMBLINE_ENTRY ClassProbabilities SvcModel::probabilities_of_rows(const detail::MatrixView& X,
                                                                    int threads) const {
   const ClassParts& parts = detail::svm::calibrated_parts(*this);
   const Index count = parts.classes.size();
   ClassProbabilities result{DenseMatrix(X.rows(), count), Eigen::VectorXd(X.rows())};
   predictor().functions.evaluate(X, nullptr, threads, [&](Index i, const double* f) {
-    Eigen::VectorXd p(count + count * count);
+    Eigen::VectorXd p(count + (parts.one_vs_rest ? 0 : count * count));
     result.labels[i] = detail::svm::likeliest(parts, f, p.data() + count, p.data());
     for (Index c = 0; c < count; ++c) result.probabilities(i, c) = p[c];
   });
@@ -114,9 +132,10 @@ PLUMBLINE_ENTRY double SvcModel::probabilities_of_row(detail::svm::Query& x,
                                                       const detail::Strided<double>& out) const {
   const ClassParts& parts = detail::svm::calibrated_parts(*this);
   const Index count = parts.classes.size();
-  double* const p = x.results(count + detail::svm::pair_count(count));
+  double* const p = x.results(count + predictor().functions.size());
   predictor().functions.evaluate_one(x, p + count);
-  const double label = detail::svm::likeliest(parts, p + count, x.values(count * count), p);
+  const double label =
+      detail::svm::likeliest(parts, p + count, x.values(parts.one_vs_rest ? 0 : count * count), p);
   detail::svm::write_output(p, count, out, "probabilities", "one for each class");
   return label;
 }

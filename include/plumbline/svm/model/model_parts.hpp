@@ -39,6 +39,9 @@ struct ClassParts {
   Eigen::VectorXd tie_order{};
   /// Empty, or a row (A, B) for each pair: P(larger label | the pair) = 1 / (1 + exp(A f + B)).
   DenseMatrix sigmoids{};
+  /// For three or more classes and the linear kernel: there is instead a function, and any sigmoid,
+  /// for each class against all others. The largest f wins, and of equals the smallest label.
+  bool one_vs_rest = false;
 };
 
 namespace detail::svm {
@@ -57,6 +60,10 @@ SparseView lines_of(const Sparse& matrix) {
 }
 
 constexpr Index pair_count(Index classes) { return classes * (classes - 1) / 2; }
+
+constexpr Index function_count(Index classes, bool one_vs_rest) {
+  return one_vs_rest ? classes : pair_count(classes);
+}
 
 /// The place of the pair (a, b), where a < b.
 constexpr Index pair_index(Index a, Index b, Index classes) {

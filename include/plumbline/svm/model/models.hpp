@@ -68,13 +68,13 @@ class SvmModel : public Annotated<> {
     return predict_row(query, nullptr);
   }
 
-  /// f(x) for each row of X, with a column for each pair of classes.
+  /// f(x) for each row of X, with a column for each decision function.
   template <class Derived>
   DenseMatrix decision_function(const Eigen::EigenBase<Derived>& X, int threads = 0) const {
     return decision_values(Input(X).view(), threads);
   }
 
-  /// Writes f(x) for each pair of classes to `values`, and returns what `predict_one` does.
+  /// Writes each f(x) to `values`, and returns what `predict_one` does.
   template <class Derived, class Scratch = PredictionScratch>
   double decision_function_one(const Eigen::EigenBase<Derived>& x, Output values,
                                Scratch&& scratch = {}) const {
@@ -105,7 +105,8 @@ class SvmModel : public Annotated<> {
 
 }  // namespace detail::svm
 
-/// A classifier: each pair of classes votes by the sign of its decision function.
+/// A classifier: each pair of classes votes by the sign of its decision function. One that was
+/// fitted one against the rest has a function for each class, and the largest wins.
 class SvcModel : public detail::svm::SvmModel {
  public:
   using SvmModel::SvmModel;
@@ -118,6 +119,21 @@ class SvcModel : public detail::svm::SvmModel {
   /// The labels, ascending.
   const Eigen::VectorXd& classes() const& { return class_parts().classes; }
   Eigen::VectorXd classes() const&& { return class_parts().classes; }
+
+  /// A score for each row of X and each class; that of the predicted class is the largest. From
+  /// pairs it is the class's votes, give or take up to 1/3 for what breaks a tie.
+  template <class Derived>
+  DenseMatrix class_scores(const Eigen::EigenBase<Derived>& X, int threads = 0) const {
+    return scores_of_rows(detail::Input(X).view(), threads);
+  }
+
+  /// Writes the score of each class to `scores`, and returns what `predict_one` does.
+  template <class Derived, class Scratch = PredictionScratch>
+  double class_scores_one(const Eigen::EigenBase<Derived>& x, Output scores,
+                          Scratch&& scratch = {}) const {
+    detail::svm::QueryOf<Derived> query(x.derived(), scratch);
+    return scores_of_row(query, detail::strided(scores));
+  }
 
   bool has_probabilities() const { return class_parts().sigmoids.size() > 0; }
 
@@ -137,13 +153,16 @@ class SvcModel : public detail::svm::SvmModel {
   }
 
  private:
+  PLUMBLINE_ENTRY DenseMatrix scores_of_rows(const detail::MatrixView& X, int threads) const;
+  PLUMBLINE_ENTRY double scores_of_row(detail::svm::Query& x,
+                                       const detail::Strided<double>& out) const;
   PLUMBLINE_ENTRY ClassProbabilities probabilities_of_rows(const detail::MatrixView& X,
                                                            int threads) const;
   PLUMBLINE_ENTRY double probabilities_of_row(detail::svm::Query& x,
                                               const detail::Strided<double>& out) const;
 };
 
-/// Epsilon regression: it predicts f(x).
+/// A regression: it predicts f(x).
 class SvrModel : public detail::svm::SvmModel {
  public:
   using SvmModel::SvmModel;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <algorithm>
 #include <cmath>
 #include <memory>
 #include <utility>
@@ -25,7 +26,16 @@ struct Predictor {
     // processor's rounding, so the boundary is given a width far above that.
     if (kind == SvmKind::one_class)
       return *f >= -1e-9 * std::abs(functions.parts().biases[0]) ? 1 : -1;
-    return classes.classes[elect(f, classes.classes.size(), ranks)];
+    const Index count = classes.classes.size();
+    return classes
+        .classes[classes.one_vs_rest ? std::max_element(f, f + count) - f : elect(f, count, ranks)];
+  }
+
+  /// Of class c, in a classifier.
+  double score(const double* f, Index c) const {
+    if (classes.one_vs_rest) return f[c];
+    const auto [votes, lead] = standing(f, c, classes.classes.size(), ranks);
+    return to_double(votes) + lead / (3 * (std::abs(lead) + 1));
   }
 
   /// `chosen` is as for DecisionFunctions::evaluate.

@@ -4,6 +4,7 @@
 #include <optional>
 #include <ostream>
 #include <string>
+#include <vector>
 
 #include "plumbline/core/certificate.hpp"
 #include "plumbline/core/config.hpp"
@@ -22,23 +23,8 @@ enum class Solver {
 };
 
 constexpr const char* to_string(Solver solver) noexcept {
-  switch (solver) {
-    case Solver::automatic:
-      return "automatic";
-    case Solver::textbook_smo:
-      return "textbook_smo";
-    case Solver::smo:
-      return "smo";
-    case Solver::interior_point:
-      return "interior_point";
-    case Solver::coordinate_descent:
-      return "coordinate_descent";
-  }
-  return "invalid";
-}
-
-inline std::ostream& operator<<(std::ostream& out, Solver solver) {
-  return out << to_string(solver);
+  return detail::enum_name(
+      solver, {"automatic", "textbook_smo", "smo", "interior_point", "coordinate_descent"});
 }
 
 /// What an observer sees after each step of `textbook_smo`, and each round of another solver.
@@ -63,16 +49,20 @@ struct SvmReport {
   Status status = Status::converged;  ///< `converged` only if every pair of classes did.
   Solver solver = Solver::automatic;  ///< The one that ran.
   Index iterations = 0;               ///< Steps, summed over the pairs.
-  Index direct_steps = 0;             ///< Those of them that `smo` took by a direct solve.
+  Index direct_steps =
+      0;  ///< Those of them that were direct solves inside `smo` or `coordinate_descent`.
   Certificate certificate{};
   Index support_vectors = 0;
   double seconds = 0;
   Warnings warnings{};
-  std::optional<double> epsilon{};  ///< What a regression used.
+  std::optional<double> epsilon{};  ///< What a regression used, or found.
   Index unconverged_pairs = 0;
   /// How much of the relative gap, and of the KKT residual, rounding could hide.
   double gap_rounding = 0;
   double residual_rounding = 0;
+  /// From `fit_nu_svc`: for each pair, the C at which `fit_svc` gives the same f; 0 if there is
+  /// none.
+  std::vector<double> equivalent_C{};
 };
 
 inline std::ostream& operator<<(std::ostream& out, const SvmReport& report) {
@@ -84,6 +74,9 @@ inline std::ostream& operator<<(std::ostream& out, const SvmReport& report) {
       << report_line("steps", report.iterations, direct)
       << report_line("support vectors", report.support_vectors) << report.certificate
       << (report.epsilon ? report_line("epsilon", detail::rounded(*report.epsilon)) : "")
+      << (report.equivalent_C.size() == 1
+              ? report_line("equivalent C", detail::rounded(report.equivalent_C[0]))
+              : "")
       << report_line("time", detail::seconds_text(report.seconds));
   for (const std::string& warning : report.warnings) out << report_line("warning", warning);
   return out;

@@ -14,12 +14,13 @@
 namespace plumbline::detail::svm {
 
 /// An active-set Newton method, for subproblems so ill-conditioned that SMO crawls. It solves for
-/// all free multipliers at once, so that their v become equal. One that meets its bound on the way
-/// leaves the basis; after a full step the worst violator joins.
+/// all free multipliers at once, so that their v become equal in each group. One that meets its
+/// bound on the way leaves the basis; after a full step the worst violator joins.
 ///
-/// The factor is that of H = K + s 11' with a slightly raised diagonal. Steps sum to zero, so s
-/// changes nothing, but it makes H definite whenever the step is unique. When it is not, as with
-/// duplicate rows, the step runs along the flat direction to a bound, and the basis gets smaller.
+/// The factor is that of H = K + s 11', with a 1 for each group and a slightly raised diagonal.
+/// Steps sum to zero, so s changes nothing, but it makes H definite whenever the step is unique.
+/// When it is not, as with duplicate rows, the step runs along the flat direction to a bound, and
+/// the basis gets smaller.
 class ActiveSet {
  public:
   ActiveSet(const Executor& executor, Subproblem& sub) : executor_(executor), sub_(sub) {}
@@ -36,18 +37,18 @@ class ActiveSet {
   Index run(double goal, Index most_steps, double most_work, const Control& control) {
     if (!factor_free_variables()) return 0;
     Index steps = 0;
-    bool is_stationary = basis_.size() < 2;
+    bool is_stationary = !can_move();
     for (Index idle = 0; steps < most_steps && work_ < most_work;) {
       if (is_stationary) {
         const Index entering = worst_violator(goal);
         if (entering < 0) break;
         if (std::find(basis_.begin(), basis_.end(), entering) == basis_.end()) enter(entering);
-        if (basis_.size() < 2) continue;
+        if (!can_move()) continue;
       }
       const double gain = step();
       ++steps;
       work_ += step_cost(basis_.size(), sub_.size);
-      is_stationary = !drop_bounded() || basis_.size() < 2;
+      is_stationary = !drop_bounded() || !can_move();
       idle = gain > 0 ? 0 : idle + 1;
       if (idle > 8 || control.interrupted()) break;
     }
@@ -55,7 +56,23 @@ class ActiveSet {
   }
 
  private:
-  double entry(Index i, Index j) const { return sub_.row(i)[j] + shift_; }
+  double entry(Index i, Index j) const {
+    return sub_.row(i)[j] + (sub_.group_of(i) == sub_.group_of(j) ? shift_ : 0);
+  }
+
+  /// Whether the basis has two variables of one group.
+  bool can_move() const {
+    return basis_.size() > 2 ||
+           (basis_.size() == 2 && sub_.group_of(basis_[0]) == sub_.group_of(basis_[1]));
+  }
+
+  /// The group's first variable in the basis, whose v stands for its bias; or -1.
+  Index leader(Index group) const {
+    for (const Index i : basis_) {
+      if (sub_.group_of(i) == group) return i;
+    }
+    return -1;
+  }
 
   bool factor_free_variables() {
     Ranking diagonal(sub_.size);
@@ -79,16 +96,21 @@ class ActiveSet {
 
   /// The variable furthest on the wrong side of the basis's v, or -1 if the goal is met.
   Index worst_violator(double goal) const {
-    Extreme highest{-1, -barred};
-    Extreme lowest{-1, barred};
-    for (Index i = 0; i < sub_.size; ++i) {
-      if (sub_.can_rise(i) && sub_.v[i] > highest.value) highest = {i, sub_.v[i]};
-      if (sub_.can_fall(i) && sub_.v[i] < lowest.value) lowest = {i, sub_.v[i]};
+    Index worst = -1;
+    for (Index group = 0; group < sub_.groups; ++group) {
+      Extreme highest{-1, -barred};
+      Extreme lowest{-1, barred};
+      for (Index i = 0; i < sub_.size; ++i) {
+        if (sub_.group_of(i) != group) continue;
+        if (sub_.can_rise(i) && sub_.v[i] > highest.value) highest = {i, sub_.v[i]};
+        if (sub_.can_fall(i) && sub_.v[i] < lowest.value) lowest = {i, sub_.v[i]};
+      }
+      if (highest.value - lowest.value <= goal) continue;
+      goal = highest.value - lowest.value;
+      const double bias = leader(group) < 0 ? lowest.value : sub_.v[leader(group)];
+      worst = highest.value - bias >= bias - lowest.value ? highest.index : lowest.index;
     }
-    if (highest.value - lowest.value <= goal) return -1;
-    if (basis_.empty()) return highest.index;
-    const double bias = sub_.v[basis_[0]];
-    return highest.value - bias >= bias - lowest.value ? highest.index : lowest.index;
+    return worst;
   }
 
   void enter(Index i) {
@@ -97,20 +119,34 @@ class ActiveSet {
     basis_.push_back(i);
   }
 
-  /// d = H^-1 (v - bias 1), with the bias that makes d sum to zero.
+  /// d = H^-1 (v - biases), with the biases that make d sum to zero in each group.
   Eigen::VectorXd newton_direction(const Eigen::VectorXd& slope) const {
     Eigen::VectorXd d = slope;
-    Eigen::VectorXd ones = tabulate(d.size(), [](Index /*a*/) { return 1.0; });
     factor_.solve(executor_.isa, d.data());
-    factor_.solve(executor_.isa, ones.data());
-    const double bias = d.sum() / ones.sum();
-    Index largest = 0;
-    for (Index a = 0; a < d.size(); ++a) {
-      d[a] -= bias * ones[a];
-      if (std::abs(d[a]) > std::abs(d[largest])) largest = a;
+    Array<Eigen::VectorXd, 2> ones;
+    Array<Eigen::VectorXd, 2> response;  // To a group's bias, while the earlier one keeps its sum.
+    const auto cancel_sum = [&](Index group, Eigen::VectorXd& x) {
+      if (response[group].size() == 0) return;
+      const double bias = ones[group].dot(x) / ones[group].dot(response[group]);
+      add_multiple(executor_.isa, -bias, response[group].data(), x.data(), x.size());
+    };
+    for (Index group = 0; group < sub_.groups; ++group) {
+      if (leader(group) < 0) continue;
+      response[group] = ones[group] = tabulate(
+          d.size(), [&](Index a) { return sub_.group_of(basis_[a]) == group ? 1.0 : 0.0; });
+      factor_.solve(executor_.isa, response[group].data());
+      if (group > 0) cancel_sum(0, response[group]);
+      cancel_sum(group, d);
     }
-    d[largest] -= d.sum();
-    const double size = std::abs(d[largest]);
+    for (const Eigen::VectorXd& members : ones) {  // The largest entry takes up the rounding.
+      if (members.size() == 0) continue;
+      Extreme largest{0, -1};
+      for (Index a = 0; a < d.size(); ++a) {
+        if (members[a] != 0 && std::abs(d[a]) > largest.value) largest = {a, std::abs(d[a])};
+      }
+      d[largest.index] -= members.dot(d);
+    }
+    const double size = largest_magnitude(d);
     for (Index a = 0; a < d.size() && size != 0; ++a) d[a] /= size;
     return d;
   }
@@ -118,8 +154,10 @@ class ActiveSet {
   /// The best point of the box along the Newton direction. Returns the length of the step.
   double step() {
     const Index count = basis_.size();
-    const Eigen::VectorXd slope =
-        tabulate(count, [&](Index a) { return sub_.v[basis_[a]] - sub_.v[basis_[0]]; });
+    const Array<Index, 2> leaders = {leader(0), leader(1)};
+    const Eigen::VectorXd slope = tabulate(count, [&](Index a) {
+      return sub_.v[basis_[a]] - sub_.v[leaders[sub_.group_of(basis_[a])]];
+    });
     const Eigen::VectorXd d = newton_direction(slope);
     const double ascent = d.dot(slope);
     if (!is_finite(ascent) || ascent <= 0) return 0;

@@ -36,7 +36,7 @@ class Smo {
     for (;; ++failed_proofs_) {
       const std::optional<Status> end = descend();
       Candidate candidate = polish(problem_, beta_, control_.tolerance, control_.threads);
-      const double allowed = control_.tolerance * problem_.unit(candidate.bias);
+      const double allowed = control_.tolerance * problem_.unit(candidate.biases);
       if (end || candidate.proven || candidate.noise > allowed || failed_proofs_ == 3) {
         Solution solution(std::move(candidate), end.value_or(Status::precision_limit), Solver::smo,
                           inner_.steps());
@@ -112,9 +112,9 @@ class Smo {
           (stalls_ >= 3 || (goal < score_error() && state.largest() < 4 * score_error()))) {
         leave_float();
       } else if (state.largest() > 16 * goal &&
-                 state.largest() <= next_restore_ * problem_.unit(state.bias())) {
+                 state.largest() <= next_restore_ * problem_.unit(state.biases())) {
         // On a long way down, find the points that were wrongly set aside before the end.
-        next_restore_ = 1e-3 * state.largest() / problem_.unit(state.bias());
+        next_restore_ = 1e-3 * state.largest() / problem_.unit(state.biases());
         restore();
       } else if (state.largest() > goal && !is_at_floor(state)) {
         if (!round(state, goal)) return control_.run.interruption();
@@ -136,12 +136,12 @@ class Smo {
 
   /// Violations below this are rounding.
   double noise(const Violations& state) const {
-    return epsilon / 2 * (score_terms_ + 4 * std::abs(state.bias()));
+    return epsilon / 2 * (score_terms_ + 4 * state.biases().magnitude());
   }
 
   /// The violation at which both the residual and the gap, which shrinks with it, should pass.
   double goal_for(const Violations& state) const {
-    double goal = tolerance_ * problem_.unit(state.bias());
+    double goal = tolerance_ * problem_.unit(state.biases());
     if (overshoot_ > 0) {
       goal = std::min(goal, overshoot_ / 2) * tolerance_ / control_.tolerance;
     } else if (problem_.is_convex && state.largest() <= 16 * goal) {
@@ -160,7 +160,7 @@ class Smo {
   /// With no multiplier at its bound, the gap is C times the violation, however large C is. Aiming
   /// a little past each target leaves no loss at all, and a gap of sum |beta| times that little.
   bool overshoot(const Violations& state) {
-    const double goal = tolerance_ * problem_.unit(state.bias());
+    const double goal = tolerance_ * problem_.unit(state.biases());
     const double allowed = tolerance_ * std::abs(dual_);
     if (overshoot_ > 0 || problem_.max_overshoot == 0 || !problem_.is_convex ||
         state.largest() > goal || state.has_saturated() ||
@@ -194,7 +194,8 @@ class Smo {
     stalls_ += inner_.solve(goal, is_whole, problem_.is_convex && !is_rough(), step_limit_) ? 0 : 1;
     for (Index k = 0; k < sub.size; ++k) {
       const Index i = members_[k];
-      dual_ += (sub.beta[k] - beta_[i]) * ((v[k] + sub.v[k]) / 2 - state.bias());
+      dual_ +=
+          (sub.beta[k] - beta_[i]) * ((v[k] + sub.v[k]) / 2 - state.biases()[problem_.group_of(i)]);
       score_terms_ += (std::abs(sub.beta[k]) - std::abs(beta_[i])) * term_sizes_[i];
       beta_[i] = sub.beta[k];
     }
@@ -234,6 +235,7 @@ class Smo {
       points_ = members_ = std::move(members);
       for (Index& i : points_) i = problem_.point_of(i);
       sub.resize(members_.size());
+      sub.groups = problem_.groups;
       cache_.supply(problem_, control_, points_, sub);
     }
     for (Index k = 0; k < sub.size; ++k) {
@@ -248,7 +250,7 @@ class Smo {
 
   bool observe() const {
     const Violations state(problem_, target_, beta_, scores_.values(), scores_.active());
-    const double unit = std::max(problem_.unit(state.bias()), 1 / barred);
+    const double unit = std::max(problem_.unit(state.biases()), 1 / barred);
     return control_.report({0, inner_.steps(), support_count(problem_, beta_), dual_,
                             std::max(state.largest(), 0.0) / 2 / unit});
   }

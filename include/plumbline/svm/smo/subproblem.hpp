@@ -30,6 +30,7 @@ struct RowSource {
 class Subproblem {
  public:
   Index size = 0;
+  Index groups = 1;
   Eigen::VectorXd beta;
   Eigen::VectorXd lower;
   Eigen::VectorXd upper;
@@ -59,6 +60,7 @@ class Subproblem {
     return rows_[i];
   }
 
+  Index group_of(Index i) const { return groups > 1 && upper[i] == 0 ? 1 : 0; }
   bool can_rise(Index i) const { return beta[i] < upper[i]; }
   bool can_fall(Index i) const { return beta[i] > lower[i]; }
   bool is_free(Index i) const { return can_rise(i) && can_fall(i); }
@@ -85,31 +87,44 @@ struct Descent {
   bool reached = false;  ///< The violation is within the goal.
 };
 
-/// Second-order SMO: the variable that most wants to rise, with the partner that gains most.
+/// Second-order SMO: the variable that most wants to rise, with the partner that gains most. Both
+/// are of one group, and the groups take turns.
 inline Descent take_pair_steps(Isa isa, Subproblem& sub, double goal, Index most_steps,
                                const Control& control) {
   const Index padded = sub.v.size();
   Buffer<double> memory;  // The scans run on copies that start on cache lines.
-  double* const v = memory.reserve(4 * padded);
+  double* const v = memory.reserve((2 + 2 * sub.groups) * padded);
   double* const diagonal = std::copy_n(sub.v.data(), padded, v);
-  double* const rise_barrier = std::copy_n(sub.diagonal.data(), padded, diagonal);
-  double* const fall_barrier = rise_barrier + padded;
+  double* const barriers = std::copy_n(sub.diagonal.data(), padded, diagonal);
+  std::fill_n(barriers, 2 * sub.groups * padded, barred);
+  const auto rise_barrier = [&](Index group) { return barriers + 2 * group * padded; };
+  const auto fall_barrier = [&](Index group) { return rise_barrier(group) + padded; };
   const auto set_barriers = [&](Index i) {
-    rise_barrier[i] = sub.can_rise(i) ? 0 : barred;
-    fall_barrier[i] = sub.can_fall(i) ? 0 : barred;
+    rise_barrier(sub.group_of(i))[i] = sub.can_rise(i) ? 0 : barred;
+    fall_barrier(sub.group_of(i))[i] = sub.can_fall(i) ? 0 : barred;
   };
   for (Index i = 0; i < padded; ++i) set_barriers(i);
   const double flattest = std::max(epsilon * largest_magnitude(sub.diagonal), 1 / barred);
 
   Descent descent;
-  Extreme top = update_and_find_highest(isa, padded, 0, diagonal, diagonal, rise_barrier, v);
-  for (;; ++descent.steps) {
+  Index group = 0;
+  const auto highest = [&] {
+    return update_and_find_highest(isa, padded, 0, diagonal, diagonal, rise_barrier(group), v);
+  };
+  Extreme top = highest();
+  for (Index settled = 0;;) {
     const Index i = top.index;
     const double* const K_i = sub.row(i);
     const Extreme partner =
-        find_partner(isa, padded, top, K_i, diagonal, flattest, fall_barrier, v);
-    descent.reached = partner.value <= goal || !sub.can_rise(i);
+        find_partner(isa, padded, top, K_i, diagonal, flattest, fall_barrier(group), v);
+    settled = partner.value <= goal || rise_barrier(group)[i] != 0 ? settled + 1 : 0;
+    descent.reached = settled == sub.groups;
     if (descent.reached || descent.steps == most_steps) break;
+    group = sub.groups - 1 - group;
+    if (settled > 0) {
+      top = highest();
+      continue;
+    }
     if (descent.steps % 256 == 255 && control.interrupted()) break;
 
     const Index j = partner.index;
@@ -120,7 +135,8 @@ inline Descent take_pair_steps(Isa isa, Subproblem& sub, double goal, Index most
     sub.move(j, -t);
     set_barriers(i);
     set_barriers(j);
-    top = update_and_find_highest(isa, padded, t, K_i, sub.row(j), rise_barrier, v);
+    top = update_and_find_highest(isa, padded, t, K_i, sub.row(j), rise_barrier(group), v);
+    ++descent.steps;
   }
   std::copy_n(v, padded, sub.v.data());
   return descent;

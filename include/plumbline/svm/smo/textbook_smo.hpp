@@ -17,6 +17,7 @@ namespace plumbline::detail::svm {
 /// Sequential minimal optimisation as it is taught. With beta_i = y_i alpha_i and
 /// v_i = y_i - sum_j beta_j K_ij, the optimum is reached when no multiplier that can rise has a
 /// larger v than one that can fall. Each step takes the pair that breaks this rule the most.
+/// Where the variables come in groups, the rule holds within each.
 class TextbookSmo {
  public:
   struct Pair {
@@ -36,19 +37,10 @@ class TextbookSmo {
         K_i_(round_up(problem.points.size(), packing_granule)),
         K_j_(K_i_.size()) {}
 
-  /// A step leaves its two v equal but for rounding, which must not choose the path: values within
-  /// `tie` of the extreme go to the lowest index.
   Pair maximal_violating_pair(double tie) const {
-    Pair pair;
-    for (Index k = 0; k < beta_.size(); ++k) {
-      if (can_rise(k)) pair.highest = std::max(pair.highest, v_[k]);
-      if (can_fall(k)) pair.lowest = std::min(pair.lowest, v_[k]);
-    }
-    for (Index k = beta_.size() - 1; k >= 0; --k) {
-      if (can_rise(k) && v_[k] >= pair.highest - tie) pair.up = k;
-      if (can_fall(k) && v_[k] <= pair.lowest + tie) pair.down = k;
-    }
-    return pair;
+    const Pair first = worst_pair_in(0, tie);
+    const Pair second = problem_.groups > 1 ? worst_pair_in(1, tie) : first;
+    return second.violation() > first.violation() ? second : first;
   }
 
   /// Along beta_i += t, beta_j -= t the dual gains t (v_i - v_j) - t^2 curvature / 2.
@@ -67,25 +59,48 @@ class TextbookSmo {
     for (Index k = 0; k < v_.size(); ++k) v_[k] -= t * (K_i_[point(k)] - K_j_[point(k)]);
   }
 
-  /// The mean of v over the free multipliers; with none, the midpoint of the feasible interval.
-  double bias(const Pair& pair) const {
-    double sum = 0;
-    Index free = 0;
-    for (Index k = 0; k < beta_.size(); ++k) {
-      if (!can_rise(k) || !can_fall(k)) continue;
-      sum += v_[k];
-      ++free;
-    }
-    if (free > 0) return sum / to_double(free);
-    return pair.up < 0 ? pair.lowest : (pair.highest + pair.lowest) / 2;
-  }
+  PerGroup biases() const { return {bias(0), problem_.groups > 1 ? bias(1) : 0}; }
 
   const Eigen::VectorXd& beta() const { return beta_; }
   const Eigen::VectorXd& v() const { return v_; }
 
  private:
-  bool can_rise(Index k) const { return beta_[k] < problem_.upper[k]; }
-  bool can_fall(Index k) const { return beta_[k] > problem_.lower[k]; }
+  /// A step leaves its two v equal but for rounding, which must not choose the path: values within
+  /// `tie` of the extreme go to the lowest index.
+  Pair worst_pair_in(Index group, double tie) const {
+    Pair pair;
+    for (Index k = 0; k < beta_.size(); ++k) {
+      if (can_rise(k, group)) pair.highest = std::max(pair.highest, v_[k]);
+      if (can_fall(k, group)) pair.lowest = std::min(pair.lowest, v_[k]);
+    }
+    for (Index k = beta_.size() - 1; k >= 0; --k) {
+      if (can_rise(k, group) && v_[k] >= pair.highest - tie) pair.up = k;
+      if (can_fall(k, group) && v_[k] <= pair.lowest + tie) pair.down = k;
+    }
+    return pair;
+  }
+
+  /// The mean of v over the free multipliers; with none, the midpoint of the feasible interval.
+  double bias(Index group) const {
+    double sum = 0;
+    Index free = 0;
+    for (Index k = 0; k < beta_.size(); ++k) {
+      if (!can_rise(k, group) || !can_fall(k, group)) continue;
+      sum += v_[k];
+      ++free;
+    }
+    if (free > 0) return sum / to_double(free);
+    const Pair pair = worst_pair_in(group, 0);
+    if (pair.up < 0) return pair.lowest;
+    return pair.down < 0 ? pair.highest : (pair.highest + pair.lowest) / 2;
+  }
+
+  bool can_rise(Index k, Index group) const {
+    return beta_[k] < problem_.upper[k] && problem_.group_of(k) == group;
+  }
+  bool can_fall(Index k, Index group) const {
+    return beta_[k] > problem_.lower[k] && problem_.group_of(k) == group;
+  }
   Index point(Index k) const { return problem_.point_of(k); }
 
   const DualProblem& problem_;
@@ -99,9 +114,9 @@ class TextbookSmo {
 /// The iterate as it stands, with the textbook's bias. `from_data` is false for a cheap preview
 /// from the solver's own v, which only decides whether to ask for the real certificate.
 inline Candidate textbook_candidate(const DualProblem& problem, const SolverControl& control,
-                                    const TextbookSmo& smo, double bias, bool from_data) {
+                                    const TextbookSmo& smo, bool from_data) {
   Candidate candidate = candidate_from(problem, smo.beta());
-  candidate.bias = bias;
+  candidate.biases = smo.biases();
   candidate.scores = from_data ? compute_scores(problem, candidate, control.threads)
                                : tabulate(problem.points.size(),
                                           [&](Index k) { return problem.target[k] - smo.v()[k]; });
@@ -110,9 +125,8 @@ inline Candidate textbook_candidate(const DualProblem& problem, const SolverCont
 }
 
 inline bool observe_step(const DualProblem& problem, const SolverControl& control,
-                         const TextbookSmo& smo, Index steps, const TextbookSmo::Pair& moved,
-                         double bias) {
-  SvmProgress progress = progress_of(problem, steps, smo.beta(), smo.v(), bias);
+                         const TextbookSmo& smo, Index steps, const TextbookSmo::Pair& moved) {
+  SvmProgress progress = progress_of(problem, steps, smo.beta(), smo.v(), smo.biases());
   progress.first_row = problem.rows[problem.point_of(moved.up)];
   progress.second_row = problem.rows[problem.point_of(moved.down)];
   progress.first_alpha = std::abs(smo.beta()[moved.up]);
@@ -127,23 +141,22 @@ inline Solution textbook_smo(const DualProblem& problem, const SolverControl& co
   first.scores = compute_scores(problem, first, control.threads);
   TextbookSmo smo(problem, first);
   const Index own_bound = std::max<Index>(1'000'000, 100 * problem.variables());
-  TextbookSmo::Pair pair = smo.maximal_violating_pair(0);
+  TextbookSmo::Pair pair;
   int failed_proofs = 0;
 
   for (Index steps = 0;; ++steps) {
-    const double tie = 1e-12 * problem.unit(smo.bias(pair));
+    const double unit = problem.unit(smo.biases());
+    const double tie = 1e-12 * unit;
     const TextbookSmo::Pair moved = std::exchange(pair, smo.maximal_violating_pair(tie));
-    const double bias = smo.bias(pair);
     const auto candidate = [&](bool from_data) {
-      return textbook_candidate(problem, control, smo, bias, from_data);
+      return textbook_candidate(problem, control, smo, from_data);
     };
     std::optional<Status> end = control.limit(steps, own_bound);
     if (pair.violation() <= 2 * tie) end = Status::precision_limit;
-    if (steps > 0 && control.progress && !observe_step(problem, control, smo, steps, moved, bias)) {
+    if (steps > 0 && control.progress && !observe_step(problem, control, smo, steps, moved)) {
       end = Status::stopped;
     }
-    if (end ||
-        (pair.violation() < control.tolerance * problem.unit(bias) && candidate(false).proven)) {
+    if (end || (pair.violation() < control.tolerance * unit && candidate(false).proven)) {
       Candidate last = candidate(true);
       // If the data keep refusing what v promises, then rounding has carried v away from them.
       if (!end && (last.proven || ++failed_proofs == 10)) end = Status::precision_limit;

@@ -15,30 +15,35 @@ class Violations {
   Violations(const DualProblem& problem, const Eigen::VectorXd& target, const Eigen::VectorXd& beta,
              const Eigen::VectorXd& scores, const Indices& active_points)
       : problem_(problem), target_(target), beta_(beta), scores_(scores), active_(active_points) {
-    double highest = -barred;
-    double lowest = barred;
-    Index free = 0;
-    for_each_variable([&](Index i) {
-      const auto rises = static_cast<int>(can_rise(i));
-      const auto falls = static_cast<int>(can_fall(i));
-      if (const double rising = v(i) - (1 - rises) * barred; rising > highest) {
-        highest = rising;
-        top_ = i;
-      }
-      if (const double falling = v(i) + (1 - falls) * barred; falling < lowest) {
-        lowest = falling;
-        bottom_ = i;
-      }
-      free += rises * falls;
-    });
-    highest_ = highest;
-    lowest_ = lowest;
-    free_ = free;
+    for (Index group = 0; group < problem.groups; ++group) {
+      Extreme highest{-1, -barred};
+      Extreme lowest{-1, barred};
+      Index free = 0;
+      for_each_variable(group, [&](Index i) {
+        const auto rises = static_cast<int>(can_rise(i));
+        const auto falls = static_cast<int>(can_fall(i));
+        if (const double rising = v(i) - (1 - rises) * barred; rising > highest.value) {
+          highest = {i, rising};
+        }
+        if (const double falling = v(i) + (1 - falls) * barred; falling < lowest.value) {
+          lowest = {i, falling};
+        }
+        free += rises * falls;
+      });
+      highest_[group] = highest;
+      lowest_[group] = lowest;
+      free_ += free;
+      largest_ = std::max(largest_, highest.value - lowest.value);
+      biases_[group] = highest.index < 0  ? lowest.value
+                       : lowest.index < 0 ? highest.value
+                                          : (highest.value + lowest.value) / 2;
+    }
   }
 
-  /// The largest v that can rise less the smallest that can fall: at most 0 at the optimum.
-  double largest() const { return highest_ - lowest_; }
-  double bias() const { return highest_ == -barred ? lowest_ : (highest_ + lowest_) / 2; }
+  /// The largest v that can rise less the smallest that can fall, in the group where that is most:
+  /// at most 0 at the optimum.
+  double largest() const { return largest_; }
+  const PerGroup& biases() const { return biases_; }
   Index free() const { return free_; }
   Index variables() const { return active_.size() * (beta_.size() / scores_.size()); }
 
@@ -50,31 +55,40 @@ class Violations {
     return false;
   }
 
-  /// primal - dual, were the idle points all satisfied, at the best of three biases.
+  /// primal - dual, were the idle points all satisfied, at the best of three biases for each group.
   double gap() const {
-    double best = barred;
-    for (const double b : {bias(), lowest_, highest_}) {
-      double gap = 0;
-      for_each_variable([&](Index i) {
-        const double r = v(i) - b;
-        gap += r * ((r > 0 ? problem_.upper[i] : problem_.lower[i]) - beta_[i]);
-      });
-      best = std::min(best, gap);
+    double sum = 0;
+    for (Index group = 0; group < problem_.groups; ++group) {
+      double best = barred;
+      for (const double b : {biases_[group], lowest_[group].value, highest_[group].value}) {
+        double gap = 0;
+        for_each_variable(group, [&](Index i) {
+          const double r = v(i) - b;
+          gap += r * ((r > 0 ? problem_.upper[i] : problem_.lower[i]) - beta_[i]);
+        });
+        best = std::min(best, gap);
+      }
+      sum += best;
     }
-    return best;
+    return sum;
   }
 
-  /// Whether no step would move this point now.
+  /// Whether no step would move this point now. A group that is done keeps those that set its bias.
   bool is_idle(Index point) const {
     for (Index i = point; i < beta_.size(); i += scores_.size()) {
-      if ((can_rise(i) && v(i) >= lowest_) || (can_fall(i) && v(i) <= highest_)) return false;
+      const Extreme& highest = highest_[problem_.group_of(i)];
+      const Extreme& lowest = lowest_[problem_.group_of(i)];
+      if (can_rise(i) && v(i) >= std::min(lowest.value, highest.value)) return false;
+      if (can_fall(i) && v(i) <= std::max(lowest.value, highest.value)) return false;
     }
     return true;
   }
 
   Indices all_variables() const {
     Indices all;
-    for_each_variable([&](Index i) { all.push_back(i); });
+    for (Index group = 0; group < problem_.groups; ++group) {
+      for_each_variable(group, [&](Index i) { all.push_back(i); });
+    }
     return all;
   }
 
@@ -92,19 +106,23 @@ class Violations {
       kept.push_back(i);
       is_chosen[i] = 1;
     }
-    for (const Index i : {top_, bottom_}) {
-      if (std::exchange(is_chosen[i], 1) == 0) chosen.push_back(i);
-    }
     const Index room = size - kept.size();
+    const auto choose = [&](Index i) {
+      if (i >= 0 && chosen.size() < room && std::exchange(is_chosen[i], 1) == 0)
+        chosen.push_back(i);
+    };
     const Index stride = std::max<Index>(active_.size() / (3 * size), 1);
     const Sample sample{round % stride, stride};
-    const Ranking rising = rank(1, is_chosen, room * 3 / 5, sample);
-    const Ranking falling = rank(-1, is_chosen, room * 3 / 5, sample);
+    Array<Ranking, 4> rankings;
+    for (Index group = 0; group < problem_.groups; ++group) {
+      choose(highest_[group].index);
+      choose(lowest_[group].index);
+      rankings[2 * group] = rank(group, 1, is_chosen, room * 3 / 5, sample);
+      rankings[2 * group + 1] = rank(group, -1, is_chosen, room * 3 / 5, sample);
+    }
     for (Index k = 0; k < room; ++k) {
-      for (const Ranking* ranking : {&rising, &falling}) {
-        if (k >= ranking->size() || chosen.size() == room) continue;
-        const Index i = (*ranking)[k].second;
-        if (std::exchange(is_chosen[i], 1) == 0) chosen.push_back(i);
+      for (const Ranking& ranking : rankings) {
+        if (k < ranking.size()) choose(ranking[k].second);
       }
     }
     for (const Index i : kept) chosen.push_back(i);
@@ -123,15 +141,19 @@ class Violations {
   bool can_fall(Index i) const { return beta_[i] > problem_.lower[i]; }
 
   template <class F>
-  void for_each_variable(const F& f, Sample sample = {0, 1}) const {
+  void for_each_variable(Index group, const F& f, Sample sample = {0, 1}) const {
+    const bool takes_all = problem_.groups == 1;
     for (Index first = 0; first < beta_.size(); first += scores_.size()) {
-      for (Index k = sample.first; k < active_.size(); k += sample.stride) f(first + active_[k]);
+      for (Index k = sample.first; k < active_.size(); k += sample.stride) {
+        if (takes_all || problem_.group_of(first + active_[k]) == group) f(first + active_[k]);
+      }
     }
   }
 
   /// The `count` variables that most want to move in `direction`, in that order. The scan keeps
   /// those that beat a threshold, which tightens each time that twice too many have gathered.
-  Ranking rank(double direction, const List<char>& excluded, Index count, Sample sample) const {
+  Ranking rank(Index group, double direction, const List<char>& excluded, Index count,
+               Sample sample) const {
     const Eigen::VectorXd& bound = direction > 0 ? problem_.upper : problem_.lower;
     Ranking ranking(2 * count + 1);
     Index size = 0;
@@ -145,7 +167,7 @@ class Violations {
       size = count;
       threshold = ranking[count].first;
     };
-    for_each_variable(consider, sample);
+    for_each_variable(group, consider, sample);
     std::sort(ranking.begin(), ranking.begin() + size);
     ranking.erase(ranking.begin() + std::min(count, size), ranking.end());
     return ranking;
@@ -156,10 +178,10 @@ class Violations {
   const Eigen::VectorXd& beta_;
   const Eigen::VectorXd& scores_;
   const Indices& active_;
-  double highest_ = -barred;
-  double lowest_ = barred;
-  Index top_ = 0;
-  Index bottom_ = 0;
+  Array<Extreme, 2> highest_;
+  Array<Extreme, 2> lowest_;
+  PerGroup biases_;
+  double largest_ = -2 * barred;
   Index free_ = 0;
 };
 

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <limits>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,8 @@ struct Outcome {
   List<double> coefficients;
   Eigen::VectorXd w;
   double bias = 0;
+  double tube = 0;                     ///< What a problem of two groups found.
+  std::optional<double> equivalent_C;  ///< If that is a margin: one over it, or 0 if there is none.
 
   Status status = Status::converged;
   Solver solver = Solver::automatic;
@@ -38,6 +41,29 @@ inline double centre_score(const DualProblem& problem, const Eigen::VectorXd& w)
   return problem.centre.size() > 0 ? problem.centre.dot(w) : 0;
 }
 
+/// Divides f by its margin. If a finished fit has none beyond its own error, f is only rounding,
+/// which must not decide a row: the heavier class takes them all.
+PLUMBLINE_COLD inline void scale_to_margin(const DualProblem& problem, Outcome& outcome) {
+  const double margin = -outcome.tube;
+  const bool is_proven = outcome.status == Status::converged;
+  const bool is_lost =
+      margin < 1e-290 || outcome.caveats.vanishes ||
+      (!is_proven && outcome.certificate.kkt_residual + outcome.caveats.residual >= 1);
+  outcome.caveats.vanishes = is_lost && (is_proven || outcome.status == Status::precision_limit);
+  outcome.equivalent_C = margin < 1e-290 || outcome.caveats.vanishes ? 0 : 1 / margin;
+  if (outcome.caveats.vanishes) {
+    if (is_proven) outcome.status = Status::no_optimum;
+    outcome.rows.clear();
+    outcome.coefficients.clear();
+    std::fill_n(outcome.w.data(), outcome.w.size(), 0.0);
+    outcome.bias = problem.upper.sum() > -problem.lower.sum() ? 1 : -1;
+  } else if (margin >= 1e-290) {
+    for (double& coefficient : outcome.coefficients) coefficient *= 1 / margin;
+    outcome.w *= 1 / margin;
+    outcome.bias *= 1 / margin;
+  }
+}
+
 inline void record(const DualProblem& problem, const Solution& solution, Outcome& outcome) {
   const Eigen::VectorXd coefficients = problem.coefficients(solution.beta);
   for (Index k = 0; k < coefficients.size(); ++k) {
@@ -46,9 +72,9 @@ inline void record(const DualProblem& problem, const Solution& solution, Outcome
     outcome.coefficients.push_back(coefficients[k]);
   }
   outcome.w = solution.w;
-  outcome.bias = solution.bias - centre_score(problem, solution.w);
-  if (solution.caveats
-          .vanishes) {  // What is left of them is rounding, which must not decide a row.
+  outcome.bias = problem.bias_of(solution.biases) - centre_score(problem, solution.w);
+  outcome.tube = problem.tube_of(solution.biases);
+  if (solution.caveats.vanishes) {  // What is left is rounding, which must not decide a row.
     std::fill_n(outcome.w.data(), outcome.w.size(), 0.0);
     outcome.bias = 0;
   }
@@ -58,6 +84,7 @@ inline void record(const DualProblem& problem, const Solution& solution, Outcome
   outcome.direct_steps = solution.direct_steps;
   outcome.certificate = solution.certificate;
   outcome.caveats = solution.caveats;
+  if (problem.groups > 1 && problem.is_homogeneous()) scale_to_margin(problem, outcome);
 }
 
 inline Status status_of(const List<Outcome>& outcomes) {
@@ -178,6 +205,8 @@ PLUMBLINE_COLD inline void warn_not_converged(Index pairs, SvmReport& report) {
     advice =
         "the steps ran out. Raise max_iterations, set standardize, lower C, or leave the solver "
         "automatic";
+  } else if (report.status == Status::no_optimum) {
+    advice = "no finite C gives this nu";
   } else if (report.status == Status::time_limit) {
     advice = "time_limit has passed. Pass this model as warm_start to go on from it";
   } else if (report.status == Status::precision_limit) {
@@ -195,17 +224,24 @@ PLUMBLINE_COLD inline void warn_not_converged(Index pairs, SvmReport& report) {
 inline SvmReport report_of(const List<Outcome>& outcomes) {
   SvmReport report{status_of(outcomes), outcomes[0].solver};
   report.certificate = combined(outcomes);
-  bool vanishes = false;
+  Index vanished = 0;
   for (const Outcome& pair : outcomes) {
     report.unconverged_pairs += pair.status != Status::converged ? 1 : 0;
     report.iterations += pair.iterations;
     report.direct_steps += pair.direct_steps;
     report.gap_rounding = std::max(report.gap_rounding, pair.caveats.gap);
     report.residual_rounding = std::max(report.residual_rounding, pair.caveats.residual);
-    vanishes = vanishes || pair.caveats.vanishes;
+    vanished += pair.caveats.vanishes ? 1 : 0;
+    if (pair.equivalent_C) report.equivalent_C.push_back(*pair.equivalent_C);
   }
   if (report.status != Status::converged) warn_not_converged(outcomes.size(), report);
-  if (vanishes) {
+  if (vanished > 0 && !report.equivalent_C.empty()) {
+    report.warnings.add("no_margin",
+                        text("at this nu the overlap of the classes leaves no margin in ", vanished,
+                             " of ", outcomes.size(),
+                             " pairs, where the heavier class takes every row. Raise nu, or choose "
+                             "a more flexible kernel"));
+  } else if (vanished > 0) {
     report.warnings.add("degenerate",
                         "the rows surround the origin, so the best w is 0: any other predictions "
                         "are mere rounding, "

@@ -5,17 +5,34 @@
 #include <utility>
 
 #include "plumbline/svm/dual/polish.hpp"
+#include "plumbline/svm/dual/warm_start.hpp"
 #include "plumbline/svm/train/assemble.hpp"
 #include "plumbline/svm/train/training.hpp"
 
 namespace plumbline::detail::svm {
 
+/// A model does not keep the tube of two groups. This one minimises the primal.
+inline double best_tube(const DualProblem& problem, const Candidate& candidate, double bias) {
+  Eigen::VectorXd v = problem.gradient(candidate.scores);
+  for (double& entry : v) entry -= bias;
+  const Eigen::VectorXd sides = tabulate(v.size(), [&](Index i) { return problem.side(i); });
+  return best_shift(problem, v, sides, 2 * problem.totals[0], candidate.beta);
+}
+
 /// `bias` is in the caller's units, and an empty `w` is computed from beta.
-inline Certificate certify_function(const DualProblem& problem, const Eigen::VectorXd& beta,
-                                    double bias, const Eigen::VectorXd& w, int threads) {
-  Candidate candidate = candidate_from(problem, beta, w);
-  candidate.bias = bias + centre_score(problem, candidate.w);
+inline Certificate certify_function(const DualProblem& problem, Eigen::VectorXd beta, double bias,
+                                    Eigen::VectorXd w, int threads) {
+  if (problem.groups > 1 && problem.is_homogeneous()) {  // The model has divided f by its margin.
+    const double margin = fitting_factor(problem, beta);
+    scale_multipliers(problem, margin, beta);
+    w *= margin;
+    bias *= margin;
+  }
+  Candidate candidate = candidate_from(problem, beta, std::move(w));
   candidate.scores = compute_scores(problem, candidate, threads);
+  bias += centre_score(problem, candidate.w);
+  const double tube = problem.groups > 1 ? best_tube(problem, candidate, bias) : 0;
+  candidate.biases = {bias + tube, bias - tube};
   assess(problem, 0, candidate);
   return candidate.certificate;
 }
@@ -70,9 +87,11 @@ inline void check_same_support_vectors(const TrainingSet& data, const SvmParts& 
   }
 }
 
-/// `classes` are the model's, or empty.
-inline Certificate certify_model(const Request& request, const SvmParts& parts,
-                                 const Eigen::VectorXd& classes) {
+/// `class_parts` are the model's, or empty.
+inline Certificate certify_model(Request request, const SvmParts& parts,
+                                 const ClassParts& class_parts) {
+  const Eigen::VectorXd& classes = class_parts.classes;
+  request.one_vs_rest = class_parts.one_vs_rest;
   check_features(request.X.cols(), "X", parts.support_vectors.cols());
   const Training training(request, request.weights, &parts);
   const Eigen::VectorXd& ours = training.classes();

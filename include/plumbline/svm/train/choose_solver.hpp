@@ -16,9 +16,7 @@ namespace plumbline::detail::svm {
 inline std::optional<double> interior_point_cost(const DualProblem& problem,
                                                  const SolverControl& control) {
   const NewtonSystem system(problem.points, problem.features, control);
-  if (system.order() > 8192 || 2 * system.bytes() > static_cast<double>(control.memory_limit)) {
-    return {};
-  }
+  if (!system.has_room()) return {};
   constexpr double steps = 20;
   return steps * (system.factor_cost() + 5 * system.pass_cost());
 }
@@ -32,7 +30,8 @@ inline Solution solve_linear(const DualProblem& problem, const SolverControl& co
   if (cost && *cost <= 1e7 + 400 * CoordinateDescent::sweep_cost(problem)) {
     return interior_point(problem, control, std::move(start));
   }
-  const double budget = std::min(own_work_limit(problem), cost ? *cost / 2 : 1e300);
+  const double budget =
+      std::min(CoordinateDescent::own_work_limit(problem), cost ? *cost / 2 : 1e300);
   Solution first = CoordinateDescent(problem, control, budget).solve(std::move(start));
   const bool is_stuck =
       first.status == Status::iteration_limit || (cost && first.status == Status::precision_limit);

@@ -36,6 +36,18 @@ PLUMBLINE_ENTRY SvrFit fit_svr(const MatrixRef& X, const VectorRef& y, const Wei
       detail::svm::fit_svm(detail::svm::request_for(X, y, weights, options)));
 }
 
+PLUMBLINE_ENTRY SvcFit fit_nu_svc(const MatrixRef& X, const LabelsRef& labels,
+                                  const WeightsRef& weights, const NuSvcOptions& options) {
+  return detail::svm::typed<SvcModel>(
+      detail::svm::fit_svm(detail::svm::request_for(X, labels, weights, options)));
+}
+
+PLUMBLINE_ENTRY SvrFit fit_nu_svr(const MatrixRef& X, const VectorRef& y, const WeightsRef& weights,
+                                  const NuSvrOptions& options) {
+  return detail::svm::typed<SvrModel>(
+      detail::svm::fit_svm(detail::svm::request_for(X, y, weights, options)));
+}
+
 PLUMBLINE_ENTRY OneClassFit fit_one_class(const MatrixRef& X, const WeightsRef& weights,
                                           const OneClassOptions& options) {
   return detail::svm::typed<OneClassModel>(
@@ -98,7 +110,7 @@ PLUMBLINE_ENTRY Certificate certify(const MatrixRef& X, const LabelsRef& labels,
                                     const WeightsRef& weights, const SvcModel& model,
                                     const SvcOptions& options) {
   return detail::svm::certify_model(detail::svm::request_for(X, labels, weights, options),
-                                    model.parts(), model.classes());
+                                    model.parts(), model.class_parts());
 }
 
 PLUMBLINE_ENTRY Certificate certify(const MatrixRef& X, const VectorRef& y,
@@ -111,6 +123,20 @@ PLUMBLINE_ENTRY Certificate certify(const MatrixRef& X, const VectorRef& y,
 PLUMBLINE_ENTRY Certificate certify(const MatrixRef& X, const WeightsRef& weights,
                                     const OneClassModel& model, const OneClassOptions& options) {
   return detail::svm::certify_model(detail::svm::request_for(X, weights, options), model.parts(),
+                                    {});
+}
+
+PLUMBLINE_ENTRY Certificate certify_nu(const MatrixRef& X, const LabelsRef& labels,
+                                       const WeightsRef& weights, const SvcModel& model,
+                                       const NuSvcOptions& options) {
+  return detail::svm::certify_model(detail::svm::request_for(X, labels, weights, options),
+                                    model.parts(), model.class_parts());
+}
+
+PLUMBLINE_ENTRY Certificate certify_nu(const MatrixRef& X, const VectorRef& y,
+                                       const WeightsRef& weights, const SvrModel& model,
+                                       const NuSvrOptions& options) {
+  return detail::svm::certify_model(detail::svm::request_for(X, y, weights, options), model.parts(),
                                     {});
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <algorithm>
 #include <memory>
 #include <utility>
 #include <vector>
@@ -32,21 +33,25 @@ inline Eigen::VectorXd values_at(const List<Point>& points, const DualProblem& p
       is_linear(problem.kernel)
           ? linear_sums(points, f.w, threads)
           : kernel_sums(problem.kernel, problem.features, problem.points, f.beta, points, threads);
-  for (Index k = 0; k < values.size(); ++k) values[k] += f.bias;
+  for (Index k = 0; k < values.size(); ++k) values[k] += f.biases[0];
   return values;
 }
 
 /// The sigmoid of one pair. The fits to its folds start at the whole fit's answer. The weights of
 /// the classes are left out: they move the boundary, and do not change how common a class is.
+///
+/// A nu could be infeasible on a fold, so those are fitted at its equivalent C. That is 0 for none.
 PLUMBLINE_COLD inline selection::Calibration calibrate_pair(const Training& training, Index pair,
                                                             double C, const SvmParts& parts,
                                                             const SolverControl& control) {
-  const DualProblem problem = training.problem(pair, C);
+  const DualProblem problem = training.classification(pair, C > 0 ? C : 1);
   Candidate whole;
   whole.beta = multipliers_in(problem, parts, pair);
   if (is_linear(parts.kernel)) whole.w = parts.coefficients.data()[pair];
-  whole.bias = parts.biases[pair] + centre_score(problem, whole.w);
+  whole.biases[0] = parts.biases[pair] + centre_score(problem, whole.w);
   const auto fit = [&](const Indices& kept, const Indices& held) -> selection::HeldOut {
+    if (C == 0)
+      return {Status::converged, values_at(pick(problem.points, held), problem, whole, 1)};
     const DualProblem part = restricted(problem, kept);
     const Solution solution = solve(part, control, {picked(whole.beta, kept), {}});
     if (selection::was_interrupted(solution.status)) return {solution.status};
@@ -64,7 +69,8 @@ PLUMBLINE_COLD inline DenseMatrix sigmoids_for(const Training& training, double 
                                                const SvmParts& parts, SvmReport& report) {
   List<selection::Calibration> pairs(training.count());
   for_each_problem(training, training.request().control, [&](Index pair, const SolverControl& own) {
-    pairs[pair] = calibrate_pair(training, pair, C, parts, own);
+    const double own_C = report.equivalent_C.empty() ? C : report.equivalent_C.data()[pair];
+    pairs[pair] = calibrate_pair(training, pair, own_C, parts, own);
   });
   DenseMatrix sigmoids(pairs.size(), 2);
   Status status = Status::converged;
@@ -88,8 +94,11 @@ inline AnyFit fit_of(const Training& training, double C, const List<Outcome>& ou
   std::unique_ptr<SvmParts> parts = parts_of(training.data(), outcomes);
   AnyFit fit{nullptr, report_of(outcomes)};
   fit.report.support_vectors = parts->support_vectors.rows();
-  if (request.kind == SvmKind::regression) fit.report.epsilon = training.tube();
+  if (request.kind == SvmKind::regression) {
+    fit.report.epsilon = training.tube() + std::max(outcomes[0].tube, 0.0);
+  }
   ClassParts classes{training.classes()};
+  classes.one_vs_rest = training.is_one_vs_rest();
   if (request.probabilities) classes.sigmoids = sigmoids_for(training, C, *parts, fit.report);
   fit.model = std::make_shared<const Predictor>(request.kind, std::move(parts), std::move(classes));
   fit.report.seconds = request.control.stopwatch.seconds();

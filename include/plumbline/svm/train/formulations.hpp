@@ -1,6 +1,8 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <algorithm>
+#include <utility>
 
 #include "plumbline/core/checks.hpp"
 #include "plumbline/svm/train/training_set.hpp"
@@ -16,7 +18,7 @@ inline double checked_bound(double C, double weight, Index row) {
          " (counting from 0); it must be greater than 0 and below 1e290");
 }
 
-/// For the members of two classes, with y = +1 on the label `positive` and -1 on the other:
+/// For these members, with y = +1 on the label `positive` and -1 on any other:
 ///
 ///     minimise  |w|^2 / 2 + C sum_i weight_i max(0, 1 - y_i f(x_i))
 inline DualProblem classification_problem(const TrainingSet& data, const Indices& members,
@@ -50,6 +52,35 @@ inline DualProblem regression_problem(const TrainingSet& data, const Eigen::Vect
   return problem;
 }
 
+/// In the nu forms the width of the tube is an unknown, and its price gives each side a total.
+inline DualProblem with_total_on_each_side(DualProblem problem, double total) {
+  problem.groups = 2;
+  problem.totals = {total, -total};
+  problem.max_overshoot = 0;
+  problem.may_stretch = false;
+  return problem;
+}
+
+/// From a classification at C = 1:
+///
+///     minimise  |w|^2 / 2 + sum_i weight_i (max(0, margin - y_i f(x_i)) - nu margin)
+inline DualProblem nu_classification_problem(DualProblem problem, double nu) {
+  const double positive = problem.upper.sum();
+  const double negative = -problem.lower.sum();
+  problem.target *= 0;
+  problem.spread = 0;
+  return with_total_on_each_side(std::move(problem),
+                                 std::min({nu * (positive + negative) / 2, positive, negative}));
+}
+
+/// From a regression without a tube:
+///
+///     minimise  |w|^2 / 2 + C sum_i weight_i (max(0, |y_i - f(x_i)| - tube) + nu tube)
+inline DualProblem nu_regression_problem(DualProblem problem, double nu) {
+  const double total = nu * problem.upper.sum() / 2;
+  return with_total_on_each_side(std::move(problem), total);
+}
+
 ///     minimise  |w|^2 / 2 + nu bias sum_i weight_i + sum_i weight_i max(0, -f(x_i))
 inline DualProblem one_class_problem(const TrainingSet& data, double nu) {
   const Index n = data.rows().size();
@@ -57,7 +88,7 @@ inline DualProblem one_class_problem(const TrainingSet& data, double nu) {
   problem.spread = problem.max_overshoot = 0;
   problem.may_stretch = false;
   problem.upper = data.weights();
-  problem.total = nu * problem.upper.sum();
+  problem.totals[0] = nu * problem.upper.sum();
   return problem;
 }
 

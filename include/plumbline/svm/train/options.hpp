@@ -72,6 +72,8 @@ struct SvcOptions {
   const std::atomic<bool>* cancel = nullptr;
   /// For cross-validation and the grid search.
   Score score{};
+  /// For the linear kernel: a function for each class against all others, not one for each pair.
+  bool one_vs_rest = false;
 };
 
 /// The members that SvcOptions also has mean the same here.
@@ -79,6 +81,53 @@ struct SvrOptions {
   double C = 1;
   /// Errors up to this size cost nothing. It is in the units of y.
   Epsilon epsilon{};
+  Kernel kernel = Kernel::linear();
+  double tolerance = 1e-4;
+  Solver solver = Solver::automatic;
+  std::optional<Index> max_iterations{};
+  std::chrono::duration<double> time_limit = std::chrono::duration<double>::max();
+  std::size_t cache_bytes = detail::svm::default_cache_bytes;
+  int threads = 0;
+  std::size_t memory_limit = detail::default_memory_limit;
+  bool standardize = false;
+  SvmObserver observer{};
+  std::optional<SvrModel> warm_start{};
+  Folds folds = 5;
+  std::uint64_t seed = 0;
+  const std::atomic<bool>* cancel = nullptr;
+  Score score{};
+};
+
+/// The members that SvcOptions also has mean the same here.
+struct NuSvcOptions {
+  /// In each pair of classes, at most this share of the weight falls short of the margin, and at
+  /// least this share is on support vectors.
+  double nu = 0.5;
+  Kernel kernel = Kernel::linear();
+  double tolerance = 1e-4;
+  Solver solver = Solver::automatic;
+  std::optional<Index> max_iterations{};
+  std::chrono::duration<double> time_limit = std::chrono::duration<double>::max();
+  std::size_t cache_bytes = detail::svm::default_cache_bytes;
+  int threads = 0;
+  std::size_t memory_limit = detail::default_memory_limit;
+  bool standardize = false;
+  SvmObserver observer{};
+  std::optional<SvcModel> warm_start{};
+  std::map<double, double> class_weights{};
+  bool balanced = false;
+  bool probabilities = false;
+  Folds folds = 5;
+  std::uint64_t seed = 0;
+  const std::atomic<bool>* cancel = nullptr;
+  Score score{};
+};
+
+/// The members that SvcOptions also has mean the same here.
+struct NuSvrOptions {
+  double C = 1;
+  /// At most this share of the weight lies outside the tube, and at least this share on or outside.
+  double nu = 0.5;
   Kernel kernel = Kernel::linear();
   double tolerance = 1e-4;
   Solver solver = Solver::automatic;

@@ -42,7 +42,7 @@ inline void for_each_problem(const Training& training, const SolverControl& cont
 inline bool raise_bias(const DualProblem& problem, double tolerance, Candidate& candidate) {
   for (Index i = 0; i < problem.variables(); ++i) {
     if (candidate.beta[i] == problem.upper[i]) continue;
-    candidate.bias = std::max(candidate.bias, 4 * candidate.noise - candidate.scores[i]);
+    candidate.biases[0] = std::max(candidate.biases[0], 4 * candidate.noise - candidate.scores[i]);
   }
   assess(problem, tolerance, candidate);
   return candidate.proven;

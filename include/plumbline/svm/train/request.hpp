@@ -27,7 +27,8 @@ struct Request {
 
   double C = 1;
   Epsilon epsilon;
-  double nu = 1;
+  double nu = 0;  ///< Positive for the nu forms and for one-class.
+  bool one_vs_rest = false;
   bool balanced = false;
   const std::map<double, double>* class_weights = nullptr;  ///< Null unless they are in use.
   bool probabilities = false;
@@ -58,18 +59,14 @@ PLUMBLINE_NOINLINE inline void read_data(const MatrixRef& X, const VectorRef* y,
 inline void check_control(const SolverControl& control, const Kernel& kernel) {
   check_positive(control.tolerance, "tolerance");
   const Solver solver = control.solver;
-  if (solver < Solver::automatic || solver > Solver::coordinate_descent) {
-    reject("solver is ", static_cast<int>(solver), "; it must be one of the named Solver values");
-  }
+  check_enumerator(solver, Solver::coordinate_descent, "solver", "one of the named Solver values");
   const bool needs_linear =
       solver == Solver::interior_point || solver == Solver::coordinate_descent;
   if (needs_linear && !is_linear(kernel)) {
     reject("solver is ", solver, " but the kernel is ", kernel,
            "; that solver needs the linear one");
   }
-  if (control.max_iterations && *control.max_iterations < 0) {
-    reject("max_iterations is ", *control.max_iterations, "; it must be at least 0");
-  }
+  check_at_least(control.max_iterations.value_or(0), 0, "max_iterations");
   check_threads(control.threads);
 }
 
@@ -94,12 +91,17 @@ Request common_request(SvmKind kind, const Options& options) {
   return request;
 }
 
-inline Request request_for(const MatrixRef& X, const LabelsRef& labels, const WeightsRef& weights,
-                           const SvcOptions& options) {
+inline double checked_nu(double nu) {
+  if (is_finite(nu) && nu > 0 && nu <= 1) return nu;
+  reject("nu is ", nu, "; it must be greater than 0 and at most 1");
+}
+
+template <class Options>
+Request classification_request(const MatrixRef& X, const LabelsRef& labels,
+                               const WeightsRef& weights, const Options& options) {
   Request request = common_request(SvmKind::classification, options);
   read_data(X, &labels, weights, request);
   if (!labels.lost.empty()) check_rounding(labels, request.y, request.weights);
-  check_positive(request.C = options.C, "C");
   request.balanced = options.balanced;
   if (options.balanced || !options.class_weights.empty())
     request.class_weights = &options.class_weights;
@@ -111,15 +113,48 @@ inline Request request_for(const MatrixRef& X, const LabelsRef& labels, const We
   return request;
 }
 
-inline Request request_for(const MatrixRef& X, const VectorRef& y, const WeightsRef& weights,
-                           const SvrOptions& options) {
+template <class Options>
+Request regression_request(const MatrixRef& X, const VectorRef& y, const WeightsRef& weights,
+                           const Options& options) {
   Request request = common_request(SvmKind::regression, options);
   read_data(X, &y, weights, request);
   check_positive(request.C = options.C, "C");
-  check_non_negative(request.epsilon = options.epsilon, "epsilon");
   request.folds = &options.folds;
   request.seed = options.seed;
   request.score = &options.score;
+  return request;
+}
+
+inline Request request_for(const MatrixRef& X, const LabelsRef& labels, const WeightsRef& weights,
+                           const SvcOptions& options) {
+  Request request = classification_request(X, labels, weights, options);
+  check_positive(request.C = options.C, "C");
+  request.one_vs_rest = options.one_vs_rest;
+  if (options.one_vs_rest && !is_linear(options.kernel)) {
+    reject("one_vs_rest is set but the kernel is ", options.kernel, "; it needs the linear one");
+  }
+  return request;
+}
+
+inline Request request_for(const MatrixRef& X, const LabelsRef& labels, const WeightsRef& weights,
+                           const NuSvcOptions& options) {
+  Request request = classification_request(X, labels, weights, options);
+  request.nu = checked_nu(options.nu);
+  return request;
+}
+
+inline Request request_for(const MatrixRef& X, const VectorRef& y, const WeightsRef& weights,
+                           const SvrOptions& options) {
+  Request request = regression_request(X, y, weights, options);
+  check_non_negative(request.epsilon = options.epsilon, "epsilon");
+  return request;
+}
+
+inline Request request_for(const MatrixRef& X, const VectorRef& y, const WeightsRef& weights,
+                           const NuSvrOptions& options) {
+  Request request = regression_request(X, y, weights, options);
+  request.epsilon = 0;
+  request.nu = checked_nu(options.nu);
   return request;
 }
 
@@ -127,10 +162,7 @@ inline Request request_for(const MatrixRef& X, const WeightsRef& weights,
                            const OneClassOptions& options) {
   Request request = common_request(SvmKind::one_class, options);
   read_data(X, nullptr, weights, request);
-  request.nu = options.nu;
-  if (!is_finite(options.nu) || options.nu <= 0 || options.nu > 1) {
-    reject("nu is ", options.nu, "; it must be greater than 0 and at most 1");
-  }
+  request.nu = checked_nu(options.nu);
   return request;
 }
 

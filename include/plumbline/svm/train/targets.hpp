@@ -14,15 +14,38 @@
 
 namespace plumbline::detail::svm {
 
+inline Eigen::VectorXd class_totals(const Eigen::VectorXd& labels, const Eigen::VectorXd& weights,
+                                    const Eigen::VectorXd& classes) {
+  Eigen::VectorXd totals = Eigen::VectorXd::Zero(classes.size());
+  for (Index i = 0; i < labels.size(); ++i) {
+    if (weights[i] > 0) totals[class_of(labels[i], classes)] += weights[i];
+  }
+  return totals;
+}
+
+/// Each class of a pair must supply nu / 2 of their weight. The lightest and the heaviest fail
+/// first.
+PLUMBLINE_COLD inline void check_feasible(double nu, const Eigen::VectorXd& classes,
+                                          const Eigen::VectorXd& totals) {
+  Index light = 0;
+  Index heavy = 0;
+  for (Index c = 0; c < totals.size(); ++c) {
+    if (totals[c] < totals[light]) light = c;
+    if (totals[c] > totals[heavy]) heavy = c;
+  }
+  const double most = 2 / (1 + totals[heavy] / totals[light]);
+  if (nu <= most * (1 + 1e-9)) return;  // The figure in the message passes.
+  reject("nu is ", rounded(nu, 10), "; it must be at most ", rounded(most, 10), " for the classes ",
+         rounded(classes[light], 15), " and ", rounded(classes[heavy], 15), ", which weigh ",
+         totals[light], " and ", totals[heavy], ". Lower it, or set balanced");
+}
+
 /// The rows' weights times those of their classes.
 PLUMBLINE_COLD inline Eigen::VectorXd weighted_by_class(
     const Eigen::VectorXd& labels, Eigen::VectorXd weights, bool balanced,
     const std::map<double, double>& class_weights) {
   const Eigen::VectorXd classes = classes_among(labels, weights);
-  Eigen::VectorXd totals = Eigen::VectorXd::Zero(classes.size());
-  for (Index i = 0; i < labels.size(); ++i) {
-    if (weights[i] > 0) totals[class_of(labels[i], classes)] += weights[i];
-  }
+  const Eigen::VectorXd totals = class_totals(labels, weights, classes);
   const double mean = totals.sum() / to_double(classes.size());
   List<double> factors(classes.size(), 1);
   for (Index c = 0; c < classes.size() && balanced; ++c) factors[c] = mean / totals[c];

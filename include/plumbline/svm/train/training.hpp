@@ -3,13 +3,14 @@
 #include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "plumbline/svm/train/formulations.hpp"
 
 namespace plumbline::detail::svm {
 
-/// The dual problems of one model: one for each pair of classes, or else just one. The request must
-/// outlive it.
+/// The dual problems of one model: one for each pair of classes, or each class, or else just one.
+/// The request must outlive it.
 class Training {
  public:
   /// `weights` stand in for the request's. So do the kernel and scaling of a `model`.
@@ -33,19 +34,35 @@ class Training {
   double spread() const { return spread_; }                  ///< The unit of y.
   double tube() const { return tube_; }                      ///< The epsilon of a regression.
 
-  Index count() const { return members_.empty() ? 1 : pair_count(members_.size()); }
+  bool is_one_vs_rest() const { return request_.one_vs_rest && classes_.size() > 2; }
+  Index count() const {
+    return members_.empty() ? 1 : function_count(classes_.size(), is_one_vs_rest());
+  }
 
   /// A bound on the points of any one problem.
   Index most_points() const {
     Index largest = 0;
     for (const Indices& members : members_) largest = std::max(largest, members.size());
-    return members_.empty() ? data_.rows().size() : 2 * largest;
+    return members_.empty() || is_one_vs_rest() ? data_.rows().size() : 2 * largest;
   }
 
   PLUMBLINE_NOINLINE DualProblem problem(Index index, double C) const {
-    if (request_.kind == SvmKind::one_class) return one_class_problem(data_, request_.nu);
-    if (request_.kind == SvmKind::regression) {
-      return regression_problem(data_, request_.y, spread_, tube_, C);
+    const double nu = request_.nu;
+    if (request_.kind == SvmKind::one_class) return one_class_problem(data_, nu);
+    if (request_.kind == SvmKind::classification) {
+      return nu > 0 ? nu_classification_problem(classification(index, 1), nu)
+                    : classification(index, C);
+    }
+    DualProblem problem = regression_problem(data_, request_.y, spread_, tube_, C);
+    if (nu == 0) return problem;
+    return nu_regression_problem(std::move(problem), nu);
+  }
+
+  /// The form with C, whichever was asked for.
+  PLUMBLINE_NOINLINE DualProblem classification(Index index, double C) const {
+    if (is_one_vs_rest()) {
+      return classification_problem(data_, all_indices(data_.rows().size()), request_.y,
+                                    classes_[index], C);
     }
     Index a = 0;
     while (pair_index(a + 1, a + 2, classes_.size()) <= index) ++a;
@@ -66,6 +83,8 @@ class Training {
       reject("labels holds only one class, ", classes_[0],
              ", on rows of positive weight; classification needs at least two classes");
     }
+    if (request_.nu > 0)
+      check_feasible(request_.nu, classes_, class_totals(request_.y, weights, classes_));
     // Each row has a multiplier against every other class, and each pair has its solution.
     const double others = to_double(classes_.size() - 1);
     check_memory(48 * to_double(weights.size()) * others + 256 * others * others,
