@@ -135,7 +135,7 @@ inline Certificate certify_coefficients(Rows rows, const Eigen::VectorXd& given,
   const double residual =
       column_gap(all, strength, point.b, all.transposed_times(point.slopes), norm).residual;
   const double dual = best.report.certificate.dual;
-  const double excess = point.loss + problem.penalty_of(point.b, strength) - dual;
+  const double excess = point.objective(strength) - dual;
   Certificate certificate =
       certificate_for(problem, strength, point, std::max(0.0, excess), residual);
   if (point.has_overflowed()) certificate.dual = dual;

@@ -80,7 +80,7 @@ class Path {
     }
     if (report.status != Status::converged || !report.dependent_columns.empty()) warn(report);
     report.seconds = clock_.lap();
-    return {problem_.to_model(solution.b), std::move(report)};
+    return {problem_.to_model(std::move(solution.b)), std::move(report)};
   }
 
   /// See `lasso_grid`. If no lasso would change the fit, as with a constant y, they start from 1.
@@ -88,12 +88,13 @@ class Path {
     check_at_least(count, 1, "count");
     const Index K = problem_.outputs();
     const Solution null = solver_->solve({ridge, 1e150});
+    const Eigen::VectorXd gradient = solver_->gradient();
     double top = 0;
     for (Index a = 0; a < null.b.size() && !problem_.targets().is_constant; ++a) {
       ColumnPenalty penalty = problem_.penalty(a / K, {ridge, 1});
       const double factor = std::exchange(penalty.lasso, 0);
       if (factor > 0)
-        top = std::max(top, std::abs(penalty.violation(null.b[a], -null.gradient[a])) / factor);
+        top = std::max(top, std::abs(penalty.violation(null.b[a], -gradient[a])) / factor);
     }
     top = top > 0 ? top * (1 + 1e-9) : 1;  // So that rounding lets no coefficient in.
     const double ratio = problem_.shape().rows < problem_.features() ? 1e-2 : 1e-4;

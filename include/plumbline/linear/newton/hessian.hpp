@@ -43,7 +43,8 @@ class Hessian {
     const Index old = columns_.size();
     columns_.add(more);
     shape_ = columns_.shape();
-    is_formed_ &= is_stored_ && shape_.outputs == 1 && !problem().reduction().is_distributed() &&
+    is_formed_ &= is_stored_ && !has_learnt_ && shape_.outputs == 1 &&
+                  !problem().reduction().is_distributed() &&
                   favours_gram(shape_, problem().memory_limit) &&
                   to_double(more.size()) * shape_.pass_cost() < 3 * shape_.gram_cost();
     if (!is_formed_) return;
@@ -60,6 +61,7 @@ class Hessian {
     shape_ = columns_.shape();
     strength_ = strength;
     is_formed_ = true;
+    has_learnt_ = false;
     is_stored_ = favours_gram(shape_, problem().memory_limit) ||
                  (insist && shape_.gram_bytes() <= static_cast<double>(problem().memory_limit));
     curvatures_ = curvatures;
@@ -92,9 +94,12 @@ class Hessian {
   Eigen::VectorXd times(const Eigen::VectorXd& v) const {
     Eigen::VectorXd product = Eigen::VectorXd::Zero(v.size());
     if (is_stored_) {
-      for (Index a = 0; a < v.size(); ++a) {
-        if (v[a] != 0) add_column(a, v[a], product);
-      }
+      dispatch(executor_.isa, [x = v.data(), n = v.size(), H = stored().data(),
+                               to = product.data()](auto set) PLUMBLINE_INLINED {
+        for (Index a = 0; a < n; ++a) {
+          if (x[a] != 0) add_multiple(set, x[a], H + a * n, to, n);
+        }
+      });
       return product;
     }
     Eigen::VectorXd moves = columns_.times(v);
@@ -118,12 +123,37 @@ class Hessian {
     return pull;
   }
 
-  /// After the first solve of a stored one: the coordinates that those before them in the face
-  /// account for, to six digits or more.
-  Indices dependent() const {
-    Indices weak = factor_.weak_members(stored(), std::max(1e-12, 100 * damping_) * shape_.order());
-    weak.insert(weak.end(), flat_.begin(), flat_.end());
+  /// After the first solve of a stored one: the coordinates of its face that those before them
+  /// reproduce, to about six digits.
+  Indices dependent(const Indices& face) const {
+    Indices weak = factor_.weak_members(stored(), 20 * damping_ * shape_.order());
+    for (const Index a : face) {
+      if (is_flat(a)) weak.push_back(a);
+    }
     return weak;
+  }
+
+  /// Whether no row with any curvature has an entry in the coordinate's column.
+  bool is_flat(Index a) const { return std::binary_search(flat_.begin(), flat_.end(), a); }
+
+  /// Makes a stored one take the `step` to this `change` of the losses' gradient, as the true one
+  /// did (Broyden, Fletcher, Goldfarb and Shanno). It must be formed again before it can gain
+  /// columns.
+  void learn(const Eigen::VectorXd& step, Eigen::VectorXd change) {
+    columns_.for_each([&](Index a, Index /*whole*/, Index j) {
+      change[a] += problem().penalty(j, strength_).ridge * step[a];
+    });
+    const Eigen::VectorXd expected = times(step);
+    const double found = step.dot(change);
+    const double assumed = step.dot(expected);
+    if (!(found > assumed / 16 && found < assumed * 16)) return;
+    for (Index a = 0; a < step.size(); ++a) {
+      double* const column = &system_.sums.products(0, a);
+      add_multiple(executor_.isa, change[a] / found, change.data(), column, step.size());
+      add_multiple(executor_.isa, -expected[a] / assumed, expected.data(), column, step.size());
+    }
+    factor_.clear();
+    has_learnt_ = true;
   }
 
  private:
@@ -168,16 +198,18 @@ class Hessian {
     }
   }
 
-  /// With several outputs this is a little too large, which a preconditioner may be.
   void measure_diagonal() {
     const Index m = problem().rows();
     const Index K = shape_.outputs;
     diagonal_.setZero(columns_.coefficients());
     for (Index k = 0; k < K; ++k) {
-      const double* const c = curvatures_.data() + k * m;
+      Eigen::VectorXd c = curvatures_.segment(k * m, m);
+      for (Index i = 0; K > 1 && i < m; ++i) {
+        c[i] *= std::max(1e-8, 1 - c[i] / problem().targets().weights[i]);
+      }
       columns_.view().for_each_entry(
           [&](Index i, Index p, double x) { diagonal_[p * K + k] += c[i] * x * x; });
-      diagonal_[columns_.size() * K + k] = curvatures_.segment(k * m, m).sum();
+      diagonal_[columns_.size() * K + k] = c.sum();
     }
     problem().reduction().sum(diagonal_.data(), diagonal_.size());
     flat_.clear();
@@ -203,6 +235,7 @@ class Hessian {
   Strength strength_;
   bool is_formed_ = false;
   bool is_stored_ = false;
+  bool has_learnt_ = false;
   double damping_ = 0;
   Eigen::VectorXd curvatures_;
   Indices flat_;

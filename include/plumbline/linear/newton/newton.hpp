@@ -6,6 +6,7 @@
 #include <optional>
 #include <utility>
 
+#include "plumbline/linear/newton/judge.hpp"
 #include "plumbline/linear/newton/separation.hpp"
 #include "plumbline/linear/newton/start.hpp"
 #include "plumbline/linear/newton/stepper.hpp"
@@ -22,16 +23,15 @@ class Newton final : public LinearSolver {
   Newton(const Problem& problem, const Run& run)
       : problem_(problem),
         run_(run),
-        all_(problem),
-        stepper_(problem.screens() ? Columns(problem, {}) : all_, starting_point(problem),
-                 run.control),
+        stepper_(problem, starting_point(problem), run.control),
+        judge_(problem, run.control),
         first_loss_(point().loss) {}
 
   Solution solve(const Strength& strength) override {
     begin(strength);
     std::optional<Status> status = status_of_constant_target();
     for (Index steps = 0; !status; ++steps) {
-      const double primal = point().loss + problem_.penalty_of(point().b, strength);
+      const double primal = point().objective(strength);
       const double estimate = std::min(primal, estimate_gap());
       report_.iterations = steps;
       run_.progress.report(
@@ -48,7 +48,14 @@ class Newton final : public LinearSolver {
     report_.gram_matrices = stepper_.gram_matrices() - report_.gram_matrices;
     report_.cg_iterations = stepper_.hessian().cg_iterations() - report_.cg_iterations;
     report_.working_set = stepper_.hessian().columns().size();
-    return {point().b, std::move(report_), dual_.gradient};
+    if (has_weak_pivots_ && !was_interrupted(*status)) {
+      report_.dependent_columns = dependent_columns(problem_, strength, point().b, run_.control);
+    }
+    return {point().b, std::move(report_)};
+  }
+
+  Eigen::VectorXd gradient() const override {
+    return Columns(problem_).transposed_times(evaluate(problem_, point().b).slopes);
   }
 
  private:
@@ -56,31 +63,42 @@ class Newton final : public LinearSolver {
   Reach least_reach() const { return has_unpenalised_ ? Reach::unpenalised : Reach::intercept; }
 
   void begin(const Strength& strength) {
-    const double last_lasso = std::exchange(strength_, strength).lasso;
+    const Strength last = std::exchange(strength_, strength);
     report_ = {};
     report_.gram_matrices = stepper_.gram_matrices();
     report_.cg_iterations = stepper_.hessian().cg_iterations();
-    is_certified_ = has_unpenalised_ = false;
-    for (Index j = 0; j < problem_.features() && !has_unpenalised_; ++j) {
-      const ColumnPenalty penalty = problem_.penalty(j, strength);
-      has_unpenalised_ = penalty.is_zero() && penalty.bounds.low < penalty.bounds.high;
-    }
+    is_certified_ = has_weak_pivots_ = false;
+    if (solves_++ == 0 || !last.has_the_terms_of(strength))
+      has_unpenalised_ = has_unpenalised_columns();
     may_diverge_ = has_unpenalised_ && !problem_.targets().loss.has_identity_link();
     stepper_.restart(strength);
+    if (solves_ == 2 && problem_.targets().loss.kind() == Loss::Kind::squared &&
+        strength.lasso > 0 && !has_unpenalised_ && !problem_.screens() &&
+        favours_gram(problem_.shape(), problem_.memory_limit / 2)) {
+      stepper_.use_sums(&sums_.emplace(problem_));
+    }
+    if (has_unpenalised_ && stepper_.sums() != nullptr) stepper_.use_sums(nullptr);
     if (!problem_.screens()) return;
 
     // The strong rule: a gradient seldom changes faster than the lasso does.
-    if (dual_.gradient.size() == 0) dual_.gradient = all_.transposed_times(point().slopes);
+    if (solves_ == 1 || strength.lasso < 0.85 * last.lasso) certify(Reach::intercept);
     const double ahead =
-        std::clamp(2 * strength.lasso - last_lasso, 0.8 * strength.lasso, strength.lasso);
+        std::clamp(2 * strength.lasso - last.lasso, 0.9 * strength.lasso, strength.lasso);
     grow({strength.ridge, ahead});
+  }
+
+  bool has_unpenalised_columns() const {
+    for (Index j = 0; j < problem_.features(); ++j) {
+      const ColumnPenalty penalty = problem_.penalty(j, strength_);
+      if (penalty.is_zero() && penalty.bounds.low < penalty.bounds.high) return true;
+    }
+    return false;
   }
 
   /// An intercept alone is then the answer, and any step would only add rounding to the slopes.
   std::optional<Status> status_of_constant_target() {
     const Targets& targets = problem_.targets();
-    const ColumnPenalty of_ones = problem_.penalty(problem_.features(), {1, 1});
-    if (!of_ones.is_zero() || of_ones.has_kinks() || targets.outputs > 1) return {};
+    if (!problem_.has_free_intercept() || targets.outputs > 1) return {};
     const bool is_logistic = targets.loss.kind() == Loss::Kind::logistic;
     if (!targets.loss.has_identity_link() &&
         (targets.mean == 0 || (is_logistic && targets.mean == 1))) {
@@ -106,7 +124,7 @@ class Newton final : public LinearSolver {
     // Separated data take the objective itself to 0, and far outliers say nothing of accuracy.
     if (may_diverge_) scale = std::max(primal, first_loss_ / 100);
     if (problem_.targets().is_piecewise_quadratic()) {
-      scale = std::min(primal, point().squares + problem_.penalty_of(point().b, strength_));
+      scale = std::min(primal, point().squares + point().penalty(strength_));
     }
     return std::max(run_.tolerance * scale, loss_of_rounding(problem_, point(), point().raw_size));
   }
@@ -124,11 +142,10 @@ class Newton final : public LinearSolver {
     }
     bool is_proven = has_unpenalised_ && certify(Reach::unpenalised);
     if (may_diverge_) {
-      SeparationSearch search(problem_, strength_, point(), dual_, run_.control);
-      if (!search.is_settled() || !dual_.dependent.empty()) {
+      SeparationSearch search(problem_, strength_, point(), judge_.dual(), run_.control);
+      if (!search.is_settled() || has_weak_pivots_) {
         if (const std::optional<Indices> columns = search.find()) {
           report_.divergent_columns = *columns;
-          report_.dependent_columns.clear();
           report_.certificate = certificate_for(problem_, strength_, point(), unbounded,
                                                 report_.certificate.kkt_residual);
           return Status::no_optimum;
@@ -148,19 +165,26 @@ class Newton final : public LinearSolver {
 
   /// Whether the gap is within the tolerance.
   bool certify(Reach reach) {
-    const Eigen::VectorXd* const known = problem_.screens() ? nullptr : &stepper_.gradient();
-    dual_ = dual_point(all_, strength_, point(), reach, known, run_.control);
-    const Certificate found = certify_point(all_, strength_, point(), dual_);
+    if (const SquaredSums* const sums = stepper_.sums()) {
+      report_.certificate = judge_.certify(strength_, point(), *sums, stepper_.gradient());
+      is_certified_ =
+          report_.certificate.relative_gap <= run_.tolerance && sums->can_see(strength_, point());
+      if (is_certified_) return true;
+      stepper_.use_sums(nullptr);
+    }
+    const Certificate found = judge_.certify(strength_, point(), stepper_.hessian().columns(),
+                                             stepper_.gradient(), reach);
     if (!is_certified_ || found.relative_gap < report_.certificate.relative_gap) {
       report_.certificate = found;
     }
-    if (reach == Reach::unpenalised) report_.dependent_columns = dual_.dependent;
+    if (reach == Reach::unpenalised) has_weak_pivots_ = judge_.dual().has_weak_pivots;
     is_certified_ = reach >= least_reach();
     return report_.certificate.relative_gap <= run_.tolerance;
   }
 
   bool grow(const Strength& strength) {
-    const Growth growth = grow_working_set(stepper_.hessian(), strength, point().b, dual_.gradient);
+    const Growth growth = grow_working_set(stepper_.hessian(), strength, point().b,
+                                           judge_.columns(), judge_.gradient());
     has_left_some_ = growth.has_left_some;
     if (growth.has_grown) stepper_.follow_columns();
     return growth.has_grown;
@@ -168,9 +192,11 @@ class Newton final : public LinearSolver {
 
   const Problem& problem_;
   const Run& run_;
-  Columns all_;
+  std::optional<SquaredSums> sums_;
   Stepper stepper_;
+  Judge judge_;
   double first_loss_;
+  Index solves_ = 0;
 
   Strength strength_;
   bool has_unpenalised_ = false;
@@ -178,7 +204,7 @@ class Newton final : public LinearSolver {
   bool has_left_some_ = false;
   double gap_at_growth_ = 0;
 
-  DualPoint dual_;
+  bool has_weak_pivots_ = false;
   bool is_certified_ = false;  ///< Whether the report's certificate is of the present point.
   LinearReport report_;
 };

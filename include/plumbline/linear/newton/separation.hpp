@@ -5,7 +5,7 @@
 #include <cmath>
 #include <optional>
 
-#include "plumbline/linear/newton/certificate.hpp"
+#include "plumbline/linear/newton/dual_point.hpp"
 
 // There is no optimum if some direction of the unpenalised coefficients lowers the loss of a few
 // rows for ever, and leaves the others as they are. An entry, one output of one row, is `open` if
@@ -72,6 +72,7 @@ class SeparationSearch {
       if (farthest <= 1e-6 * start) return {};
       if (hold_backward(moves, 1e-9 * farthest) || fix_bounded()) continue;
       if (drift(moves) > 1e-9 * farthest) return {};
+      prefer_own_columns(moves, 1e-6 * farthest);
       return used_columns();
     }
     return {};
@@ -139,6 +140,21 @@ class SeparationSearch {
     };
     face_.erase(std::remove_if(face_.begin(), face_.end(), is_bounded), face_.end());
     return face_.size() < before;
+  }
+
+  /// The direction may have parts that move no row at all, as where every level of a factor has a
+  /// column. Those go, if the columns that only suspects have entries in can do its work.
+  void prefer_own_columns(const Eigen::VectorXd& moves, double least) {
+    Eigen::VectorXd own =
+        tabulate(direction_.size(), [&](Index a) { return H_.is_flat(a) ? direction_[a] : 0; });
+    Eigen::VectorXd needed = Eigen::VectorXd::Zero(moves.size());
+    for_each_open(problem_, moves,
+                  [&](Index a, double escape) { needed[a] = escape > least ? least : 0; });
+    double falls_short = 0;
+    for_each_open(problem_, columns().times(own), [&](Index a, double escape) {
+      if (escape < needed[a]) falls_short = 1;
+    });
+    if (maximum(falls_short) == 0) direction_ = std::move(own);
   }
 
   /// Under complete separation almost any column can join in, so one that does it alone is named

@@ -64,15 +64,14 @@ inline Point starting_point(const Problem& problem) {
   const Index K = problem.outputs();
   Eigen::VectorXd b = tabulate(problem.coefficients(),
                                [&](Index a) { return problem.penalty(a / K, {}).bounds.clamp(0); });
-  const ColumnPenalty of_ones = problem.penalty(problem.features(), {1, 1});
-  if (of_ones.is_zero() && !of_ones.has_kinks()) {
+  if (problem.has_free_intercept()) {
     const Columns used = columns_where(problem, [&](Index j) { return is_used(b, j, K); });
     if (K > 1) b.tail(K) = log_shares(problem);
     if (K == 1)
       b[problem.features()] = intercept_beside(problem, used.slopes_times(used.gather(b)));
     problem.round_intercepts(b);
   }
-  Point point = evaluate(problem, std::move(b));
+  Point point = evaluate(problem, b);
   if (point.has_overflowed()) {
     reject("the offset or the bounds make the losses overflow, even with the slopes nearest 0");
   }

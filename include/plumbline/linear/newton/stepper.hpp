@@ -4,9 +4,11 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
+#include <tuple>
 #include <utility>
 
 #include "plumbline/linear/newton/quadratic.hpp"
+#include "plumbline/linear/newton/squared_sums.hpp"
 
 namespace plumbline::detail::linear {
 
@@ -15,9 +17,9 @@ namespace plumbline::detail::linear {
 /// again, and if a new one does, it is formed with more precision.
 class Stepper {
  public:
-  Stepper(Columns columns, Point start, const Control& control)
-      : problem_(columns.problem()),
-        H_(std::move(columns), &control),
+  Stepper(const Problem& problem, Point start, const Control& control)
+      : problem_(problem),
+        H_(support_of(problem, start.b), &control),
         point_(std::move(start)),
         precision_(problem_.targets().is_piecewise_quadratic() ? Precision::fine
                                                                : Precision::rough) {
@@ -38,8 +40,7 @@ class Stepper {
   bool is_stuck() const { return stalls_ >= 5; }
 
   void restart(const Strength& strength) {
-    if (strength.ridge != strength_.ridge || (strength.lasso > 0) != (strength_.lasso > 0))
-      refresh();
+    if (strength.ridge != strength_.ridge || !strength.has_the_terms_of(strength_)) refresh();
     strength_ = strength;
     steps_ = stalls_ = 0;
     promise_ = unbounded;
@@ -51,12 +52,20 @@ class Stepper {
     restart(strength_);
   }
 
+  /// Takes its points from the sums, which must outlive that, or from the rows again if they are
+  /// null.
+  void use_sums(const SquaredSums* sums) {
+    sums_ = sums;
+    std::tie(point_, gradient_) = evaluate_at(point_.b);
+  }
+  const SquaredSums* sums() const { return sums_; }
+
   /// Has the next step form the Hessian again.
   void refresh() { is_outdated_ = true; }
 
   /// Gains far below `goal` count as none.
   void step(double goal) {
-    const double primal = point_.loss + problem_.penalty_of(point_.b, strength_);
+    const double primal = point_.objective(strength_);
     const Eigen::VectorXd b = H_.columns().gather(point_.b);
     const double accuracy = std::clamp(std::sqrt(std::min(promise_, primal) / primal), 1e-4, 0.1);
     bool is_fresh = problem_.targets().loss.kind() == Loss::Kind::squared;
@@ -70,12 +79,17 @@ class Stepper {
     const double promise = std::max(0.0, proposal->decrease());
     const bool is_slow = is_fresh && was_fresh_ && promise >= 0.25 * promise_;
 
-    const double rounding =
-        64 * epsilon * primal + 4 * epsilon * point_.size * std::sqrt(point_.squares);
+    const double rounding = 64 * epsilon * primal + 2 * point_.error +
+                            4 * epsilon * point_.size * std::sqrt(point_.squares);
+    const Eigen::VectorXd old_gradient = gradient_;
     const auto [length, gain] = search(b, proposal->x(), primal + rounding, promise);
     if (length == 0 || (is_slow && gain <= std::max(2 * rounding, 1e-3 * goal))) ++stalls_;
     if (length == 0 || (is_slow && promise < 1e-4 * primal)) sharpen();
     if (length < 1) refresh();
+    if (!is_outdated_ && promise > 1e-13 * primal && favours_updates(H_.shape()) &&
+        H_.is_stored() && !problem_.screens() && !problem_.targets().is_piecewise_quadratic()) {
+      H_.learn(proposal->x() - b, gradient_ - old_gradient);
+    }
     outlier_curvature_ = std::clamp(outlier_curvature_ * (length < 1 ? 10 : 0.1), 1e-9, 1.0);
     was_fresh_ = is_fresh;
     promise_ = promise;
@@ -83,6 +97,13 @@ class Stepper {
   }
 
  private:
+  std::pair<Point, Eigen::VectorXd> evaluate_at(Eigen::VectorXd b) const {
+    if (sums_ != nullptr) return sums_->evaluate(std::move(b));
+    Point point = evaluate(H_.columns(), std::move(b));
+    Eigen::VectorXd gradient = H_.columns().transposed_times(point.slopes);
+    return {std::move(point), std::move(gradient)};
+  }
+
   bool form() {
     const bool is_huber = problem_.targets().loss.kind() == Loss::Kind::huber;
     insists_ |= H_.cg_iterations() - cg_at_form_ >= 1000;
@@ -105,8 +126,7 @@ class Stepper {
   /// that part.
   Eigen::VectorXd softened_curvatures() const {
     const Targets& targets = problem_.targets();
-    const Columns support = support_of(problem_, point_.b);
-    const Eigen::VectorXd eta = support.times(support.gather(point_.b));
+    const Eigen::VectorXd eta = H_.columns().times(H_.columns().gather(point_.b));
     return tabulate(problem_.rows(), [&](Index i) {
       if (point_.curvatures[i] > 0) return point_.curvatures[i];
       return outlier_curvature_ * std::abs(point_.slopes[i] / (eta[i] - targets.origin[i]));
@@ -123,14 +143,14 @@ class Stepper {
         const double between = b[own] + length * (x[own] - b[own]);
         whole[a] = length == 1 ? x[own] : problem_.penalty(j, strength_).bounds.clamp(between);
       });
-      if (!all_finite(whole) || largest_magnitude(whole) > 1e150) continue;
+      if (length * largest_magnitude(x) > 1e150) continue;
       centre_classes(problem_, strength_, whole);
       problem_.round_intercepts(whole);
-      Point trial = evaluate(problem_, std::move(whole));
-      const double gain = ceiling - trial.loss - problem_.penalty_of(trial.b, strength_);
+      auto [trial, gradient] = evaluate_at(std::move(whole));
+      const double gain = ceiling - trial.objective(strength_);
       if (trial.has_overflowed() || gain < 0.01 * length * promise) continue;
       point_ = std::move(trial);
-      gradient_ = H_.columns().transposed_times(point_.slopes);
+      gradient_ = std::move(gradient);
       return {length, gain};
     }
     return {0, 0};
@@ -141,6 +161,7 @@ class Stepper {
   Point point_;
   Eigen::VectorXd gradient_;
   Strength strength_;
+  const SquaredSums* sums_ = nullptr;
 
   Precision precision_;
   bool is_outdated_ = false;

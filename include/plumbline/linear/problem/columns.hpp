@@ -166,4 +166,12 @@ inline bool is_used(const Eigen::VectorXd& b, Index j, Index outputs) {
   return largest_magnitude(&b[j * outputs], outputs) > 0;
 }
 
+/// Whether every coefficient of column j is at a kink, where it may well stay.
+inline bool is_at_kinks(const Problem& problem, const Strength& strength, const Eigen::VectorXd& b,
+                        Index j) {
+  const ColumnPenalty penalty = problem.penalty(j, strength);
+  const double* const own = &b[j * problem.outputs()];
+  return std::all_of(own, own + problem.outputs(), [&](double x) { return penalty.is_kink(x); });
+}
+
 }  // namespace plumbline::detail::linear

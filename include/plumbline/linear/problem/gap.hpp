@@ -87,12 +87,12 @@ inline double loss_of_rounding(const Problem& problem, const Point& point, doubl
 /// so 0 is always a bound.
 inline Certificate certificate_for(const Problem& problem, const Strength& strength,
                                    const Point& point, double gap, double residual) {
-  const double penalty = problem.penalty_of(point.b, strength);
+  const double penalty = point.penalty(strength);
   const double primal = point.has_overflowed() ? infinity : point.loss + penalty;
-  gap += 16 * epsilon * primal + loss_of_rounding(problem, point, point.size / 4);
+  gap += 16 * epsilon * primal + 4 * point.error + loss_of_rounding(problem, point, point.size / 4);
   const bool proves = is_finite(gap) && gap < primal;
   const bool is_exact_fit =
-      penalty == 0 && point.loss <= loss_of_rounding(problem, point, point.raw_size);
+      penalty == 0 && point.loss + point.error <= loss_of_rounding(problem, point, point.raw_size);
   const double relative_gap = is_exact_fit ? 0 : proves ? gap / primal : 1;
   return {primal, proves ? primal - gap : 0, relative_gap, is_exact_fit ? 0 : residual, true};
 }

@@ -21,6 +21,10 @@ struct Interval {
 struct Strength {
   double ridge = 0;
   double lasso = 0;
+
+  bool has_the_terms_of(const Strength& other) const {
+    return (ridge > 0) == (other.ridge > 0) && (lasso > 0) == (other.lasso > 0);
+  }
 };
 
 /// What one coefficient costs:  h(b) = ridge b^2 / 2 + lasso |b|,  within the bounds. Its kinks are
@@ -30,8 +34,6 @@ struct ColumnPenalty {
   double ridge = 0;
   double lasso = 0;
   Interval bounds{};
-
-  double value(double b) const { return std::abs(b) * (ridge * std::abs(b) / 2 + lasso); }
 
   bool is_zero() const { return ridge == 0 && lasso == 0; }
   bool has_kinks() const { return lasso > 0 || !bounds.is_whole_line(); }

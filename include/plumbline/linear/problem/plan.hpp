@@ -29,12 +29,14 @@ struct Shape {
     return is_sparse && outputs == 1 && GramCost(rows, cols, entries).favours_entries();
   }
 
+  double factor_cost() const {
+    return order() * order() * (order() / 6 / GramCost::tile_speed + 2);
+  }
+
   /// Forming the Hessian, and factoring it.
   double gram_cost() const {
     const GramCost gram(rows, (cols + 1) * outputs, entries);
-    const double n = order();
-    return (favours_entries() ? gram.by_entries : gram.by_tiles) +
-           n * n * (n / 6 / GramCost::tile_speed + 2);
+    return (favours_entries() ? gram.by_entries : gram.by_tiles) + factor_cost();
   }
 
   /// The Hessian and its factor.
@@ -57,6 +59,11 @@ inline bool favours_gram(const Shape& shape, std::size_t memory_limit) {
 inline bool favours_working_set(const Shape& shape, bool has_constant_hessian) {
   return shape.cols > shape.rows ||
          shape.gram_cost() > (has_constant_hessian ? 64 : 8) * shape.pass_cost();
+}
+
+/// Whether a Hessian is worth correcting after each step, for the price of factoring it again.
+inline bool favours_updates(const Shape& shape) {
+  return shape.factor_cost() < shape.pass_cost() / 2;
 }
 
 /// An old Hessian is kept while each step promises at most this part of what the last one did. The

@@ -29,6 +29,13 @@ struct Point : LossSums {
   /// The weighted length of the terms that make up eta: in these coordinates, and in the caller's.
   double size = 0;
   double raw_size = 0;
+  Strength unit_penalties;  ///< Each at a strength of 1.
+  double error = 0;         ///< Of the loss, beyond what a pass over the rows would have.
+
+  double penalty(const Strength& strength) const {
+    return strength.ridge * unit_penalties.ridge + strength.lasso * unit_penalties.lasso;
+  }
+  double objective(const Strength& strength) const { return loss + penalty(strength); }
 
   bool has_overflowed() const { return !is_finite(loss) || loss > 1e250; }
 };
@@ -166,18 +173,38 @@ inline Columns support_of(const Problem& problem, const Eigen::VectorXd& b) {
   return columns_where(problem, [&](Index j) { return is_used(b, j, problem.outputs()); });
 }
 
-inline Point evaluate(const Problem& problem, Eigen::VectorXd b) {
+/// A point with all that follows from its coefficients alone. `used` has each column with one.
+inline Point measured(const Columns& used, Eigen::VectorXd b) {
+  const Problem& problem = used.problem();
+  const Predictors& X = problem.predictors();
+  const double of_ones = X.norm[problem.features()];
+  Point point;
+  point.size = problem.targets().loss.has_identity_link() ? 0 : of_ones;
+  point.raw_size = point.size + std::abs(problem.targets().shift) * of_ones;
+  used.for_each([&](Index /*own*/, Index a, Index j) {
+    const double size = std::abs(b[a]);
+    const ColumnPenalty unit = problem.penalty(j, {1, 1});
+    point.size += size * X.norm[j];
+    point.raw_size += size * X.raw_norm[j];
+    point.unit_penalties.ridge += unit.ridge * size * size / 2;
+    point.unit_penalties.lasso += unit.lasso * size;
+  });
+  point.b = std::move(b);
+  return point;
+}
+
+inline Point evaluate(const Columns& used, Eigen::VectorXd b) {
+  const Problem& problem = used.problem();
   const Targets& targets = problem.targets();
   const Index m = problem.rows();
   const Index K = problem.outputs();
-  const Columns support = support_of(problem, b);
-  Point point;
-  point.slopes = support.slopes_times(support.gather(b));
+  Point point = measured(used, std::move(b));
+  point.slopes = used.slopes_times(used.gather(point.b));
   if (targets.loss.kind() != Loss::Kind::squared) point.curvatures.resize(m * K);
 
   const LossPass pass{m,
                       K,
-                      &b[problem.features() * K],
+                      &point.b[problem.features() * K],
                       targets.weights.data(),
                       targets.origin.data(),
                       targets.level.data(),
@@ -198,17 +225,11 @@ inline Point evaluate(const Problem& problem, Eigen::VectorXd b) {
   point.loss = sums[0].high;
   point.squares = sums[1].high;
   point.curvature = sums[2].high;
-
-  const Predictors& X = problem.predictors();
-  const double of_link = targets.loss.has_identity_link() ? 0 : X.norm[problem.features()];
-  point.size = of_link;
-  point.raw_size = of_link + std::abs(targets.shift) * X.norm[problem.features()];
-  support.for_each([&](Index /*own*/, Index a, Index j) {
-    point.size += std::abs(b[a]) * X.norm[j];
-    point.raw_size += std::abs(b[a]) * X.raw_norm[j];
-  });
-  point.b = std::move(b);
   return point;
+}
+
+inline Point evaluate(const Problem& problem, const Eigen::VectorXd& b) {
+  return evaluate(support_of(problem, b), b);
 }
 
 /// Turns a move t of eta into the change C t of the slopes. Of several outputs, a row with the

@@ -38,7 +38,7 @@ class Predictors {
       if (frame.shift[j] != 0) shifted.push_back(j);
       norm[j] = root * std::sqrt(std::pow(mean - frame.shift[j], 2) + deviation * deviation);
       raw_norm[j] = root * std::sqrt(mean * mean + deviation * deviation);
-      is_changed_ |= frame.scale[j] != 1 || frame.shift[j] != 0;
+      if (frame.scale[j] != 1) scaled.push_back(j);
     }
   }
 
@@ -50,7 +50,7 @@ class Predictors {
   void load(const MatrixView& X, const Indices* rows, Storage storage, std::size_t memory_limit) {
     const bool is_sparse = storage != Storage::dense_columns;
     view_ = X;
-    if (!is_changed_ && rows == nullptr && X.is_sparse() == is_sparse &&
+    if (scaled.empty() && shifted.empty() && rows == nullptr && X.is_sparse() == is_sparse &&
         (storage == Storage::sparse_lines || ColumnSubset::suits(X))) {
       return;
     }
@@ -72,9 +72,12 @@ class Predictors {
 
   // Each vector ends in an entry for the ones.
   Frame frame;
-  Indices shifted;           ///< The columns with a shift.
   Eigen::VectorXd norm;      ///< The weighted length of each column.
   Eigen::VectorXd raw_norm;  ///< The same before its shift.
+
+  // The columns that the frame changes.
+  Indices scaled;
+  Indices shifted;
 
  private:
   template <class Source>
@@ -116,7 +119,6 @@ class Predictors {
     view_ = by_columns ? MatrixView(sparse_.view(m)).transposed() : MatrixView(sparse_.view(n));
   }
 
-  bool is_changed_ = false;
   DenseMatrix dense_;
   SparseLines sparse_;
   MatrixView view_;

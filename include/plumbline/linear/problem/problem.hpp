@@ -79,17 +79,12 @@ class Problem {
             std::min(unit.lasso * strength.lasso, huge), unit.bounds};
   }
 
-  /// sum_jk h_j(B_jk)
-  double penalty_of(const Eigen::VectorXd& b, const Strength& strength) const {
-    double sum = 0;
-    for (Index a = 0; a < b.size(); ++a) {
-      if (b[a] != 0) sum += penalty(a / outputs(), strength).value(b[a]);
-    }
-    return sum;
+  bool has_free_intercept() const {
+    return penalties_.back().is_zero() && !penalties_.back().has_kinks();
   }
 
   /// The coefficients in the caller's units, with the intercepts last.
-  Eigen::VectorXd to_model(const Eigen::VectorXd& b) const { return convert(b, 1); }
+  Eigen::VectorXd to_model(Eigen::VectorXd b) const { return convert(std::move(b), 1); }
   Eigen::VectorXd from_model(const Eigen::VectorXd& b) const { return convert(b, -1); }
 
   /// Moves each intercept to the nearest that a model can hold, so that what is certified is what
@@ -175,9 +170,9 @@ class Problem {
 
   Eigen::VectorXd convert(Eigen::VectorXd b, double way) const {
     if (way > 0) move_intercepts(b, way);
-    for (Index j = 0; j < features(); ++j) {
+    for (const Index j : predictors_->scaled) {
       const double scale = predictors_->frame.scale[j];
-      for (Index k = 0; scale != 1 && k < outputs(); ++k) {
+      for (Index k = 0; k < outputs(); ++k) {
         b[j * outputs() + k] *= way > 0 ? scale : 1 / scale;
       }
     }

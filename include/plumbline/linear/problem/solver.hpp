@@ -29,8 +29,6 @@ struct Solution {
   Eigen::VectorXd b;
   /// The solver gives the status, the certificate, the lists of columns and the counts of work.
   LinearReport report;
-  /// Z'U for the slopes U that gave the certificate.
-  Eigen::VectorXd gradient;
 };
 
 /// Minimises one problem, at one strength of the penalties after another. Each solve may start from
@@ -43,6 +41,9 @@ class LinearSolver {
   virtual ~LinearSolver() = default;
 
   virtual Solution solve(const Strength& strength) = 0;
+
+  /// Z'U, for the slopes U of the last solve.
+  virtual Eigen::VectorXd gradient() const = 0;
 };
 
 }  // namespace plumbline::detail::linear
