@@ -1,6 +1,7 @@
 #include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <utility>
 
 #include "plumbline/linalg/factor/jacobi.hpp"
@@ -50,6 +51,45 @@ TEST_CASE("both SVD routines recover a planted spectrum") {
   }
 }
 
+TEST_CASE("the two-stage reduction keeps A A', at every edge of its blocks") {
+  const auto shape = GENERATE(values<std::pair<pl::Index, pl::Index>>(
+      {{1, 1}, {5, 1}, {3, 2}, {16, 16}, {17, 17}, {40, 18}, {33, 33}, {67, 50}, {250, 35}}));
+  const auto [rows, cols] = shape;
+  const Eigen::MatrixXd A = support::Random(8).matrix(rows, cols);
+  const Eigen::MatrixXd identity = Eigen::MatrixXd::Identity(rows, rows);
+  for (const auto isa : pl::detail::supported_isas()) {
+    CAPTURE(rows, cols, to_string(isa));
+    pl::DenseMatrix U = identity;
+    const Eigen::VectorXd chain = pl::detail::bidiagonalize({isa}, pl::detail::strided(A), &U);
+    Eigen::MatrixXd B = Eigen::MatrixXd::Zero(rows, cols);
+    for (pl::Index k = 0; k < chain.size(); ++k) B(k / 2, (k + 1) / 2) = chain[k];
+    const Eigen::MatrixXd UB = U * B;
+    CHECK(support::max_abs_error(U.transpose() * U, identity) < 1e-14);
+    const auto squares = [&](const Eigen::VectorXd& of) -> Eigen::VectorXd {
+      return pl::detail::bidiagonal_values(of, A.cols(), {isa}).cwiseAbs2() / A.squaredNorm();
+    };
+    CHECK(support::max_abs_error(squares(pl::detail::bidiagonalize_gram({isa}, A.transpose() * A)),
+                                 squares(chain)) < 2e-15);
+    CHECK(support::max_abs_error(UB * UB.transpose(), A * A.transpose()) <
+          1e-14 * pl::detail::to_double(cols));
+  }
+}
+
+TEST_CASE("the wider band of a large matrix gives its known singular values", "[large]") {
+  // The inverse of the first differences, whose values are 2 sin((2k + 1) pi / (4n + 2)).
+  constexpr pl::Index n = 790;
+  const Eigen::MatrixXd A = Eigen::MatrixXd::Ones(n, n).triangularView<Eigen::Lower>();
+  const Eigen::VectorXd exact = pl::detail::tabulate(n, [](pl::Index k) {
+    return 0.5 / std::sin(pl::detail::to_double(2 * k + 1) * std::numbers::pi / (4 * n + 2));
+  });
+  CHECK(support::max_abs_error(pl::detail::singular_values(A, {}), exact) < 5e-15 * exact[0]);
+  const Eigen::MatrixXd G = Eigen::MatrixXd::NullaryExpr(
+      n, n, [](pl::Index i, pl::Index j) { return pl::detail::to_double(std::min(i, j) + 1); });
+  const Eigen::VectorXd chain = pl::detail::bidiagonalize_gram({}, G);
+  CHECK(support::max_abs_error(pl::detail::bidiagonal_values(chain, n, {}), exact) <
+        n * pl::detail::epsilon * exact[0]);
+}
+
 TEST_CASE("small singular values keep their digits when columns differ by 1e300") {
   // Far enough apart in scale, the singular values are the diagonal of the QR factor, columns
   // sorted: here those of a known triangle.
@@ -82,6 +122,8 @@ TEST_CASE("the SVD has the same bits on any number of threads") {
   const Eigen::VectorXd values = pl::detail::singular_values(A, {isa, 1});
   CHECK(values == pl::detail::singular_values(A, {isa, 3}));
   CHECK_THAT(svd_test::spectral_norm(A, isa), WithinRel(values[0], 1e-12));
+  const Eigen::MatrixXd G = A + A.transpose() + 100 * Eigen::MatrixXd::Identity(400, 400);
+  CHECK(pl::detail::bidiagonalize_gram({isa, 1}, G) == pl::detail::bidiagonalize_gram({isa, 3}, G));
   const auto one = pl::detail::svd(A, {isa, 1});
   CHECK(support::max_abs_error(one.V, pl::detail::svd(A, {isa, 3}).V) == 0);
   CHECK(support::max_rel_error(one.values, values) < 1e-11);

@@ -19,13 +19,21 @@ struct Reflector {
   double tau = 0;
 };
 
-/// Overwrites x with v.
-inline Reflector make_reflector(double* x, Index size) {
+/// In a matrix of moderate size, entries below this count as zero. That keeps reflectors away from
+/// the subnormal numbers, where they would not be orthogonal.
+inline constexpr double negligible_entry = 1e-200;
+
+/// Overwrites x with v. If the rest of x is no longer than `negligible`, H is the identity.
+inline Reflector make_reflector(double* x, Index size, double negligible = 0) {
   const double first = std::exchange(x[0], 1.0);
-  const double rest = safe_norm(Eigen::VectorXd::Map(x + 1, size - 1));
-  if (rest == 0) return {first, 0};
-  const double beta = -std::copysign(std::hypot(first, rest), first);
-  for (Index i = 1; i < size; ++i) x[i] /= first - beta;
+  Eigen::Map<Eigen::VectorXd> tail(x + 1, size - 1);
+  const double squares = tail.squaredNorm();
+  const bool is_in_range = squares > 1e-280 && squares + first * first < 1e280;
+  const double rest = is_in_range ? std::sqrt(squares) : safe_norm(tail);
+  if (rest <= negligible) return {first, 0};
+  const double norm = is_in_range ? std::sqrt(squares + first * first) : std::hypot(first, rest);
+  const double beta = -std::copysign(norm, first);
+  tail /= first - beta;
   return {beta, (beta - first) / beta};
 }
 
