@@ -140,6 +140,22 @@ TEST_CASE("the empty columns of wide sparse data cost only their coefficients") 
   CHECK(pl::compare_with_exact(X, truth.predict(X), truth).distance < 1e-12);
 }
 
+TEST_CASE("the occupied columns of wide sparse data stay sparse", "[large]") {
+  Sparse X = scattered(150, 12000, 200);  // Made dense, its occupied columns would take 13 MB.
+  X.row(1) = Sparse(X.row(0));
+  const VectorXd y = support::Random(49).vector(150);
+  constexpr std::size_t limit = 9'000'000;
+  const support::AllocationCounter memory;
+  const auto model =
+      pl::fit_ridge_path(X, y, {.ridges = {0.5}, .threads = 1, .memory_limit = limit}).model;
+  const pl::LinearModel truth(support::Random(50).vector(12000), 5);
+  CHECK(pl::compare_with_exact(X, truth.predict(X), truth, {.threads = 1, .memory_limit = limit})
+            .distance < 1e-12);
+  CHECK(memory.peak_bytes() < limit);
+  const VectorXd r = y - model.predict(X);
+  CHECK(support::max_abs_error(X.transpose() * r, 0.5 * model.coefficients()) < 1e-12);
+}
+
 TEST_CASE("an analysis can be cancelled, and keeps to its time limit") {
   const std::string what =
       GENERATE("diagnose", "infer", "ridge", "components", "inverse", "compare");

@@ -1,5 +1,7 @@
 #include <Eigen/Core>
+#include <Eigen/SparseCore>
 #include <cmath>
+#include <cstddef>
 #include <vector>
 
 #include "plumbline/diagnostics.hpp"
@@ -26,24 +28,35 @@ double refitted_error(const Eigen::MatrixXd& X, const Eigen::VectorXd& y,
   return sum / weights.sum();
 }
 
+/// `systems` is 2 for wide data that the system of the rows hands on to that of the columns.
 void check_path_against_refits(const Eigen::MatrixXd& X, const std::vector<double>& ridges,
-                               double tolerance) {
+                               double tolerance, int systems = 1) {
   support::Random random(11);
   const Eigen::VectorXd y = random.vector(X.rows()).array() + 3;
   Eigen::VectorXd weights = random.vector(X.rows()).cwiseAbs();
   weights[2] = 0;
   for (const auto intercept :
        {pl::Intercept::free, pl::Intercept::none, pl::Intercept::penalized}) {
-    const auto path =
-        pl::fit_ridge_path(X, y, weights, {.ridges = ridges, .intercept = intercept}).report;
-    REQUIRE(path.steps.size() == ridges.size());
-    for (const auto& step : path.steps) {
-      CAPTURE(intercept, step.ridge);
-      const auto exact = support::exact_fit(X, y, intercept, step.ridge, weights);
-      CHECK(support::max_rel_error(step.model.coefficients(), exact.coefficients) < tolerance);
-      CHECK_THAT(step.model.intercept(), WithinRel(exact.intercept, tolerance));
-      CHECK_THAT(step.loo_error,
-                 WithinRel(refitted_error(X, y, weights, intercept, step.ridge), tolerance));
+    int factored = 0;
+    const auto count = [&](const pl::AnalysisProgress& progress) {
+      factored += progress.stage == pl::AnalysisStage::factoring ? 1 : 0;
+      return true;
+    };
+    const pl::RidgePathOptions options{.ridges = ridges, .intercept = intercept, .observer = count};
+    const std::vector paths{pl::fit_ridge_path(X, y, weights, options).report,
+                            pl::fit_ridge_path(X.sparseView(), y, weights, options).report};
+    CHECK(factored == 2 * systems);
+    for (std::size_t k = 0; k < ridges.size(); ++k) {
+      CAPTURE(intercept, ridges[k]);
+      const auto exact = support::exact_fit(X, y, intercept, ridges[k], weights);
+      const double loo_error = refitted_error(X, y, weights, intercept, ridges[k]);
+      for (const pl::RidgePath& path : paths) {
+        REQUIRE(path.steps.size() == ridges.size());
+        const pl::RidgeStep& step = path.steps[k];
+        CHECK(support::max_rel_error(step.model.coefficients(), exact.coefficients) < tolerance);
+        CHECK_THAT(step.model.intercept(), WithinRel(exact.intercept, tolerance));
+        CHECK_THAT(step.loo_error, WithinRel(loo_error, tolerance));
+      }
     }
   }
 }
@@ -87,6 +100,67 @@ TEST_CASE("the ridge path equals real refits") {
   }
 }
 
+TEST_CASE("a wide ridge path equals real refits, by the system that keeps its digits") {
+  support::Random random(17);
+  Eigen::MatrixXd X = random.matrix(9, 21);
+  SECTION("with mostly zeros, and a column of large mean") {
+    X = (X.array() > 0.3).select(X, 0);
+    X.col(3) = 100 + random.vector(9).array();
+    check_path_against_refits(X, {1e-12, 1, 1e9}, 1e-10);
+  }
+  SECTION("with repeated rows and an empty one") {
+    X.row(4) = X.row(0);
+    X.row(7) = X.row(0);
+    X.row(5).setZero();
+    check_path_against_refits(X, {1e-12, 1e-3, 50}, 1e-10);
+  }
+  SECTION("with rows of rank 3") {
+    const auto whole = [&](pl::Index rows, pl::Index cols) -> Eigen::MatrixXd {
+      return (9 * random.matrix(rows, cols)).array().round();
+    };
+    check_path_against_refits(whole(9, 3) * whole(3, 21) / 128, {1e-12, 1}, 1e-10);
+  }
+  SECTION("with a condition of 1e4") {
+    check_path_against_refits(random.conditioned(9, 21, 1e4), {1e-14, 1e-6, 1}, 1e-10);
+  }
+  SECTION("with one column 1e4 times the others") {
+    X.col(6) *= 1e4;
+    check_path_against_refits(X, {1e-12, 1, 1e6}, 1e-10);
+  }
+  SECTION("in wildly different units") {
+    X.col(6) *= 1e8;
+    X.col(2) *= 1e-8;
+    check_path_against_refits(X, {1e-6, 1}, 1e-10, 2);
+  }
+}
+
+TEST_CASE("a wide ridge path has the same steps in any units, layout and team") {
+  support::Random random(18);
+  Eigen::MatrixXd X = random.matrix(70, 300);
+  X.col(9).setConstant(4);
+  const Eigen::VectorXd y = X.rowwise().sum() + random.vector(70);
+  const auto fit = pl::fit_ridge_path(X, y, {.standardize = true, .threads = 1});
+  const pl::RidgeStep& step = fit.report.steps[25];
+  Eigen::MatrixXd Z = X.rowwise() - X.colwise().mean();
+  Eigen::VectorXd deviations = Z.colwise().norm() / std::sqrt(70);
+  deviations[9] = 1;
+  Z *= deviations.cwiseInverse().asDiagonal();
+  CHECK(support::max_abs_error(
+            step.model.coefficients().cwiseProduct(deviations),
+            pl::fit_least_squares(Z, y, {.ridge = step.ridge}).model.coefficients()) < 1e-13);
+  CHECK_THAT(fit.report.steps[0].degrees_of_freedom, WithinRel(69, 1e-3));
+
+  const Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor> by_rows = X;
+  CHECK(pl::fit_ridge_path(by_rows, y, {.standardize = true, .threads = 3}).model.coefficients() ==
+        fit.model.coefficients());
+  const auto plain = pl::fit_ridge_path(X, y, {.ridges = {0}}).model;
+  for (const double unit : {1e-140, 1e140}) {
+    const auto scaled = pl::fit_ridge_path(unit * X, y / unit, {.ridges = {0}}).model;
+    CHECK(support::max_abs_error(scaled.coefficients() * unit * unit, plain.coefficients()) <
+          1e-13);
+  }
+}
+
 TEST_CASE("the ridge path gives the condition and the degrees of freedom at each penalty") {
   support::Random random(12);
   const Eigen::MatrixXd X =
@@ -122,6 +196,12 @@ TEST_CASE("the ridge path on degenerate and bad input") {
   const auto [model, path] = pl::fit_ridge_path(X, y);
   CHECK_THAT(model.intercept(), WithinRel(2, 1e-15));
   CHECK_THAT(path.steps.at(0).loo_error, WithinRel(4, 1e-14));
+  CHECK_THAT(pl::fit_ridge_path(Eigen::MatrixXd::Ones(2, 5), y).report.steps.at(0).loo_error,
+             WithinRel(4, 1e-14));
+  CHECK_THAT(pl::fit_ridge_path(Eigen::MatrixXd::Zero(2, 5), y, {.intercept = pl::Intercept::none})
+                 .report.steps.at(0)
+                 .loo_error,
+             WithinRel(5, 1e-14));
   CHECK_THROWS_SAYING(pl::fit_ridge_path(X, y, {.ridges = {1, -1}}), pl::InvalidInput,
                       "ridges is -1");
   CHECK_THROWS_SAYING(pl::fit_ridge_path(X, y, Eigen::Vector2d(0, 1)), pl::InvalidInput,

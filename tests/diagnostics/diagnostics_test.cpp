@@ -2,6 +2,7 @@
 
 #include <Eigen/Core>
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <limits>
 #include <set>
@@ -127,6 +128,22 @@ TEST_CASE("near dependencies are told apart, though no pair is strongly correlat
   CHECK(d.near_dependencies[1].others == std::vector<pl::Index>{4, 5, 6});
 }
 
+TEST_CASE("each near dependency is that of the columns which are left") {
+  support::Random random(21);
+  Eigen::MatrixXd X = random.matrix(90, 3) * random.matrix(3, 14) + 0.03 * random.matrix(90, 14);
+  X.col(5) = X.col(1) - X.col(2) + 1e-7 * random.vector(90);
+  const auto found = pl::diagnose(X).near_dependencies;
+  REQUIRE(found.size() > 8);
+  for (const pl::NearDependency& nearly : found) {
+    const auto rest = pl::diagnose(X);
+    Eigen::VectorXd inflation = rest.variance_inflation;
+    for (const auto j : rest.constant_columns) inflation[j] = 0;
+    CHECK_THAT(1 / nearly.unexplained, WithinRel(inflation.maxCoeff(), 1e-6));
+    CHECK_THAT(1 / nearly.unexplained, WithinRel(inflation[nearly.column], 1e-6));
+    X.col(nearly.column).setZero();
+  }
+}
+
 TEST_CASE("missing-value codes are flagged, and indicators, ratings, counts and outliers are not") {
   support::Random random(4);
   Eigen::MatrixXd X = random.matrix(300, 7);
@@ -171,6 +188,38 @@ TEST_CASE("diagnose handles wide data, one row and all zeros") {
   CHECK(pl::diagnose(X.topRows(1)).constant_columns.size() == 40);
   CHECK_THAT(pl::detail::text(pl::diagnose(Eigen::MatrixXd::Zero(4, 2))),
              ContainsSubstring("never vary: x0, x1"));
+}
+
+TEST_CASE("wide sparse columns, taken a few at a time, give what dense ones do") {
+  support::Random random(19);
+  Eigen::MatrixXd X = random.matrix(12, 200);
+  X = (X.array() > 0.5).select(X, 0);
+  // The first pivots are poor ones, which later columns must replace.
+  for (pl::Index j = 1; j < 70; ++j) X.col(j) = X.col(0) + 1e-10 * X.col(j);
+  X.col(150) = 50 + random.vector(12).array();
+  const auto dense = pl::diagnose(X);
+  const auto sparse = pl::diagnose(X.sparseView());
+  CHECK(sparse.rank == 11);
+  CHECK(worst_dependency(X, sparse) < 1e-12);
+  CHECK(sparse.constant_columns == dense.constant_columns);
+  CHECK(support::max_abs_error(sparse.singular_values, dense.singular_values) < 1e-13);
+  CHECK(support::max_abs_error(X * pl::pseudo_inverse(X.sparseView()),
+                               Eigen::MatrixXd::Identity(12, 12)) < 1e-12);
+}
+
+TEST_CASE("diagnose has a planted spectrum to within rounding, with or without a second pass") {
+  // Every column of U diag(s) H has the same length, if H is a Hadamard matrix.
+  constexpr pl::Index n = 64;
+  const double condition = GENERATE(50.0, 1e6);
+  Eigen::MatrixXd H(n, n);
+  for (unsigned k = 0; k < n * n; ++k)
+    H(k / n, k % n) = std::popcount(k / 64 & k % 64) % 2 == 0 ? 1 : -1;
+  Eigen::VectorXd s = Eigen::pow(condition, -Eigen::ArrayXd::LinSpaced(n, 0, 1));
+  s *= 8 / s.norm();
+  const Eigen::MatrixXd X = support::Random(20).orthonormal(200, n) * s.asDiagonal() * H;
+  const auto d = pl::diagnose(X, {.intercept = pl::Intercept::none});
+  CHECK(support::max_abs_error(d.singular_values, s) < n * pl::detail::epsilon * s[0]);
+  CHECK_THAT(d.gram_condition, WithinRel(condition * condition, 1e-14 * n * condition));
 }
 
 TEST_CASE("diagnose calls no NIST problem rank-deficient") {

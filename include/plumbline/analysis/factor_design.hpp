@@ -6,12 +6,19 @@
 
 #include "plumbline/analysis/analysis.hpp"
 #include "plumbline/analysis/factored_design.hpp"
+#include "plumbline/analysis/wide_columns.hpp"
 #include "plumbline/least_squares/fit.hpp"
 
 // The ways to a FactoredDesign: from the solver's factor, which sums alone can give, or from rows.
 // No other file of the analyses looks inside the solver.
 
 namespace plumbline::detail::analysis {
+
+/// Reducing a matrix may cost its singular values rank x epsilon times the largest. Through its
+/// Gram matrix they lose condition x epsilon, which is no more if this holds.
+inline bool survives_squaring(const Factor& factor) {
+  return factor.largest <= to_double(std::max<Index>(factor.rank, 1)) * factor.smallest;
+}
 
 /// `factor` must be that of `sums`, with no ridge.
 inline FactoredDesign design_from_factor(const Executor& executor, const Sums& sums,
@@ -21,8 +28,9 @@ inline FactoredDesign design_from_factor(const Executor& executor, const Sums& s
   FactoredDesign design{executor.isa, sums.rows, sums.weight() / sums.frame.weight_scale,
                         columns.centred, Eigen::VectorXd::Zero(n)};
   design.order = factor.order;
-  design.L.setZero(n, factor.rank);
-  design.error = factor.absolute_error / factor.smallest;
+  design.L = diagonal_matrix(executor, n, factor.rank, 0);
+  design.error = factor.absolute_error / factor.smallest + factor.row_error;
+  design.may_square = factor.rank == n && survives_squaring(factor);
   const Index varying = factor.L.rows();
   for (Index k = 0; k < n; ++k) {
     const Index j = factor.order[k];
@@ -35,60 +43,38 @@ inline FactoredDesign design_from_factor(const Executor& executor, const Sums& s
   return design;
 }
 
-/// With more columns than rows X'X is larger than X, so X itself is factored, by the same rank
-/// rule. The matrix that is reduced has the size of the factor that it becomes.
-inline FactoredDesign wide_design(const Analysis& run, const Observations& rows) {
-  const Executor& executor = run.executor;
-  const Index n = rows.features();
-  rows.check_values();
-  const ColumnMoments moments = column_moments({rows.X(), rows.weights()}, executor.threads);
-  const bool centred = run.fitting.intercept == Intercept::free;
-  FactoredDesign design{executor.isa, rows.counted(), moments.weight / rows.weight_scale(), centred,
-                        Eigen::VectorXd::Zero(n)};
-  const Eigen::VectorXd roots = unit_root_weights(rows);
-  DenseMatrix A = DenseMatrix::Zero(rows.size(), n);
-  rows.X().for_each_entry([&](Index i, Index j, double x) { A(i, j) = roots[i] > 0 ? x : 0; });
-
-  Eigen::VectorXd lengths(n);
-  for (Index j = 0; j < n; ++j) {
-    const double raw = std::hypot(moments.mean[j], moments.deviation[j]);
-    const double mean = centred ? moments.mean[j] : 0;
-    const double offset = centred ? moments.remainder[j] : 0;
-    const double deviation = centred ? moments.deviation[j] : raw;
-    const bool constant = deviation <= rank_tolerance(n) * raw;
-    design.set_column(j, 1, mean, offset, deviation, constant, rows.X().is_sparse());
-    for (Index i = 0; i < A.rows(); ++i)
-      A(i, j) = constant ? 0 : roots[i] * ((pinned(A(i, j) - mean) - offset) / raw);
-    lengths[j] = constant ? 1 : deviation / raw;
-  }
-
-  run.throw_if_interrupted();
-  const ThinQr qr = row_stable_qr(std::move(A), executor, rank_tolerance(n));
-  design.order = qr.order;
-  design.L.resize(n, qr.T.rows());
-  for (Index c = 0; c < design.L.cols(); ++c) {
-    for (Index k = 0; k < n; ++k) design.L(k, c) = qr.T(c, qr.order[k]) / lengths[qr.order[k]];
-  }
-  design.finish(executor);
-  return design;
-}
-
 /// The doubles in so many matrices of the factor's shape, and so many of its triangle's.
 inline double factor_doubles(const Observations& rows, double factors, double triangles) {
   const double side = to_double(std::min(rows.size(), rows.features()) + 1);
   return side * (factors * to_double(rows.features() + 1) + triangles * side);
 }
 
-/// A design as accurate as QR's. First it refuses if `what`, with its `doubles`, would not fit.
+/// Cholesky's factor if it `survives_squaring`, and otherwise one as accurate as QR's.
+inline NormalSystem sound_factor(const Analysis& run, const Observations& rows,
+                                 const LeastSquaresOptions& options) {
+  NormalSystem system = least_squares::factor_rows(run.interruptible(), rows, options, false);
+  run.throw_if_interrupted();
+  Factor& factor = system.factor;
+  if (factor.passes > 0 || survives_squaring(factor)) return system;
+  const StoredPasses passes(run.interruptible(), rows);
+  factor = {};
+  factor = least_squares::full_factor(run.interruptible(), system.sums, &passes, options, true);
+  run.throw_if_interrupted();
+  return system;
+}
+
+/// A design as accurate as QR's, or else from a `sound_factor`. First it refuses if `what`, with
+/// its `doubles`, would not fit.
 inline FactoredDesign factor_design(const Analysis& run, const Observations& rows, double doubles,
-                                    const char* what) {
+                                    const char* what, bool as_qr = true) {
   run.check_memory(doubles, rows.size(), rows.features(), what);
   run.begin(AnalysisStage::factoring);
   if (rows.features() > rows.size()) return wide_design(run, rows);
-  const least_squares::TimedSystem factored =
-      least_squares::factor_rows(run.interruptible(), rows, run.fitting, true);
+  const NormalSystem system =
+      as_qr ? least_squares::factor_rows(run.interruptible(), rows, run.fitting, true)
+            : sound_factor(run, rows, run.fitting);
   run.throw_if_interrupted();
-  return design_from_factor(run.executor, factored.sums, factored.factor, rows.X().is_sparse());
+  return design_from_factor(run.executor, system.sums, system.factor, rows.X().is_sparse());
 }
 
 /// A fit by any route, under the control of the analysis.

@@ -30,7 +30,7 @@ struct FactoredDesign {
   }
 
   void finish(const Executor& executor) {
-    DenseMatrix T = DenseMatrix::Identity(parameters(), parameters());
+    DenseMatrix T = diagonal_matrix(executor, parameters(), parameters(), 1);
     T.bottomRightCorner(rank(), rank()) = L.topRows(rank());
     for (Index k = 0; centred && k < rank(); ++k) T(1 + k, 0) = offsets[order[k]];
     set_triangle(executor, std::move(T));
@@ -125,6 +125,8 @@ struct FactoredDesign {
   DenseMatrix L = {};
   /// How far the factor's own error can move a dependency of unit size.
   double error = 0;
+  /// Whether L L' has the singular values of L to within rounding. See `survives_squaring`.
+  bool may_square = false;
 
   /// The lower triangular factor of the ones, if any, followed by the independent columns,
   /// and its transposed inverse.

@@ -2,16 +2,27 @@
 
 #include <Eigen/Core>
 #include <algorithm>
+#include <cstddef>
 #include <utility>
 
 #include "plumbline/linalg/dense/gram.hpp"
 #include "plumbline/linalg/factor/householder.hpp"
 #include "plumbline/linalg/factor/triangular.hpp"
+#include "plumbline/linalg/sparse/products.hpp"
 
 // Whole-matrix forms of the tile's products. Unlike Eigen's they use the widest vectors, and give
 // the same bits on any number of threads.
 
 namespace plumbline::detail::analysis {
+
+/// A multiple of the identity, of any shape. The team shares the first touch of a large one.
+inline DenseMatrix diagonal_matrix(const Executor& executor, Index rows, Index cols, double value) {
+  DenseMatrix A(rows, cols);
+  prefer_huge_pages(A.data(), sizeof(double) * static_cast<std::size_t>(A.size()));
+  for_each_column(A, 0, executor.threads, [&](Index j) { A.col(j).setZero(); });
+  A.diagonal().setConstant(value);
+  return A;
+}
 
 /// The first column of A that is not zero, and one past the last.
 inline std::pair<Index, Index> occupied_span(const Strided<const double>& A) {
@@ -31,7 +42,7 @@ inline std::pair<Index, Index> occupied_span(const Strided<const double>& A) {
 inline DenseMatrix times(const Executor& executor, const Strided<const double>& A,
                          const Strided<const double>& B, Part part = Part::all) {
   constexpr Index side = 2 * block_items;
-  DenseMatrix product = DenseMatrix::Zero(A.rows, B.cols);
+  DenseMatrix product = diagonal_matrix(executor, A.rows, B.cols, 0);
   const Index across = ceil_div(B.cols, side);
   const int threads = threads_for(to_double(product.size()) * to_double(A.cols), executor.threads);
   parallel_for(ceil_div(A.rows, side) * across, threads, [&](Index task, int /*worker*/) {
@@ -50,6 +61,14 @@ inline DenseMatrix times(const Executor& executor, const Strided<const double>& 
                 strided(product).block(i, j, left.rows, right.rows));
   });
   return product;
+}
+
+/// C += X B, for a dense or sparse X.
+inline void add_times(const Executor& executor, const MatrixView& X, const DenseMatrix& B,
+                      DenseMatrix& C) {
+  if (!X.is_sparse())
+    return add_product(executor, X.dense(), strided(B).transposed(), 1, strided(C));
+  for (Index k = 0; k < B.cols(); ++k) C.col(k) += detail::times(executor, X, B.col(k).data());
 }
 
 /// A B, which is known to be symmetric.
@@ -82,7 +101,7 @@ inline void divide_rows(const Executor& executor, const Strided<const double>& L
 
 /// L'^-1.
 inline DenseMatrix transposed_inverse(const Executor& executor, const Strided<const double>& L) {
-  DenseMatrix inverse = DenseMatrix::Identity(L.rows, L.rows);
+  DenseMatrix inverse = diagonal_matrix(executor, L.rows, L.rows, 1);
   divide_rows(executor, L, inverse);
   return inverse;
 }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "plumbline/analysis/reports.hpp"
+#include "plumbline/analysis/row_system.hpp"
 #include "plumbline/analysis/spectral.hpp"
 
 namespace plumbline::detail::analysis {
@@ -65,25 +66,69 @@ inline std::vector<double> default_ridges(const Eigen::VectorXd& values, double 
   return ridges;
 }
 
-/// All but `loo_error`, in the columns of X. A penalised intercept is the last of the slopes.
-inline RidgeStep ridge_step(const SpectralProblem& problem, const OccupiedColumns& columns,
-                            bool with_ones, double ridge) {
-  const FactoredDesign& design = problem.design;
-  const Eigen::VectorXd& s = problem.svd.values;
-  const double root = std::sqrt(ridge) / std::sqrt(design.weight);
-  const Eigen::VectorXd gains = tabulate(s.size(), [&](Index k) {
-    return pinned(s[k] / std::hypot(s[k], root)) / std::hypot(s[k], root);
+/// The factors s / (s^2 + ridge) by which a ridge turns U'y into V'b.
+inline Eigen::VectorXd ridge_gains(const Eigen::VectorXd& s, double weight, double ridge) {
+  const double root = std::sqrt(ridge) / std::sqrt(weight);
+  return tabulate(s.size(), [&](Index k) {
+    const double raised = std::hypot(s[k], root);
+    return pinned(s[k] / raised) / raised;
   });
+}
 
-  const double largest = std::hypot(s.size() > 0 ? s[0] : 0, root);
-  const bool has_full_rank =
-      s.size() == design.features() && columns.kept.size() == columns.features();
-  const double smallest = std::hypot(has_full_rank ? s[s.size() - 1] : 0, root);
-  const LinearModel model = problem.model(gains);
-  const double intercept =
-      with_ones ? model.coefficients()[design.features() - 1] : model.intercept();
-  return {ridge, LinearModel(columns.scatter(model.coefficients()), intercept), 0,
-          smallest > 0 ? std::pow(largest / smallest, 2) : infinity, gains.dot(s)};
+/// The columns that a path is found on: the occupied ones of X, and last the ones of a penalised
+/// intercept.
+struct PathColumns {
+  const OccupiedColumns& occupied;
+  bool with_ones;
+
+  /// All but `loo_error`, in the columns of X, from the singular values s of these.
+  RidgeStep step(const Eigen::VectorXd& s, double weight, double ridge,
+                 const LinearModel& model) const {
+    const double root = std::sqrt(ridge) / std::sqrt(weight);
+    const double largest = std::hypot(s.size() > 0 ? s[0] : 0, root);
+    const bool has_full_rank =
+        s.size() == model.features() && occupied.kept.size() == occupied.features();
+    const double smallest = std::hypot(has_full_rank ? s[s.size() - 1] : 0, root);
+    const double intercept =
+        with_ones ? model.coefficients()[model.features() - 1] : model.intercept();
+    return {ridge, LinearModel(occupied.scatter(model.coefficients()), intercept), 0,
+            smallest > 0 ? std::pow(largest / smallest, 2) : infinity,
+            ridge_gains(s, weight, ridge).dot(s)};
+  }
+};
+
+/// From the SVD of the design, beside so many `doubles` of the caller's.
+inline std::vector<RidgeStep> path_by_columns(const Analysis& run, const Observations& rows,
+                                              const PathColumns& columns,
+                                              const RidgePathOptions& options, double doubles) {
+  const SpectralProblem problem(run, rows, options.standardize, doubles);
+  const Eigen::VectorXd& s = problem.svd.values;
+  const double weight = problem.design.weight;
+  run.begin(AnalysisStage::rows);
+  std::vector<RidgeStep> steps;
+  for (const double ridge : options.ridges.empty() ? default_ridges(s, weight) : options.ridges)
+    steps.push_back(columns.step(s, weight, ridge, problem.model(ridge_gains(s, weight, ridge))));
+  leave_one_out(run.executor, problem, steps);
+  return steps;
+}
+
+/// From the system of the rows. Empty if that would lose digits.
+inline std::vector<RidgeStep> path_by_rows(const Analysis& run, const Observations& rows,
+                                           const PathColumns& columns,
+                                           const RidgePathOptions& options) {
+  run.begin(AnalysisStage::factoring);
+  const RowSystem system(run, rows, options.standardize);
+  const double weight = system.design().weight;
+  const std::vector<double> ridges =
+      options.ridges.empty() ? default_ridges(system.values, weight) : options.ridges;
+  if (!system.resolves(*std::min_element(ridges.begin(), ridges.end()))) return {};
+  run.begin(AnalysisStage::rows);
+  std::vector<RidgeStep> steps;
+  for (const auto& [model, loo_error] : system.solve(ridges)) {
+    steps.push_back(columns.step(system.values, weight, ridges[steps.size()], model));
+    steps.back().loo_error = loo_error;
+  }
+  return steps;
 }
 
 inline void choose_best_step(RidgePath& path) {
@@ -116,15 +161,15 @@ PLUMBLINE_ENTRY Fit<LinearModel, RidgePath> fit_ridges(const Dataset& data,
   run.check_memory(models, rows.size(), rows.features(), "the ridge path");
 
   double copied = 0;
-  const OccupiedColumns columns = compact(run, rows, with_ones, copied);
-  const SpectralProblem problem(run, rows, options.standardize, models + copied);
-  run.begin(AnalysisStage::rows);
+  const OccupiedColumns occupied = compact(run, rows, with_ones, copied);
   RidgePath path;
-  std::vector<double> ridges = options.ridges;
-  if (ridges.empty()) ridges = default_ridges(problem.svd.values, problem.design.weight);
-  for (const double ridge : ridges)
-    path.steps.push_back(ridge_step(problem, columns, with_ones, ridge));
-  leave_one_out(run.executor, problem, path.steps);
+  if (rows.features() > rows.counted()) {
+    run.check_memory(models + copied + RowSystem::doubles(rows, static_cast<Index>(count)),
+                     rows.size(), rows.features(), "the ridge path");
+    path.steps = path_by_rows(run, rows, {occupied, with_ones}, options);
+  }
+  if (path.steps.empty())
+    path.steps = path_by_columns(run, rows, {occupied, with_ones}, options, models + copied);
   choose_best_step(path);
   for (RidgeStep& step : path.steps) step.loo_error *= step.loo_error;
   return {path.steps[path.best].model, std::move(path)};

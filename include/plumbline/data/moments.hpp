@@ -118,7 +118,8 @@ PLUMBLINE_NOINLINE inline ColumnMoments column_moments(const WeightedPart& part,
   };
   const auto extend = [](Extent& own, double x, double w) {
     const DoubleDouble weight = exact_sum(own.weight.high, w);
-    own = {{weight.high, own.weight.low + weight.low},
+    // Unpinned, g++ keeps both halves in one register, and each entry waits for the last one's low.
+    own = {{weight.high, pinned(own.weight.low + weight.low)},
            own.sum + w * (shrink * x),
            std::max(own.high, x),
            std::max(own.minus_low, -x)};

@@ -35,12 +35,13 @@ inline void find_dependencies(const FactoredDesign& design, Diagnostics& result)
   }
 }
 
-/// Each costs O(n^2).
+/// Each costs one pass over a triangle.
 inline constexpr std::size_t max_near_dependencies = 100;
 
 /// Takes out the column with the highest variance inflation, again and again. If the columns t_k of
 /// L^-1 stand for those of the design, then |t_j|^2 is the inflation of column j, its regression on
 /// the others has coefficients -t_k . t_j / |t_j|^2, and projecting t_j out of the rest drops it.
+/// Their lengths are downdated, and a column is itself projected only once that would cancel.
 inline std::vector<NearDependency> find_near_dependencies(const Executor& executor,
                                                           const FactoredDesign& design,
                                                           double threshold) {
@@ -48,19 +49,32 @@ inline std::vector<NearDependency> find_near_dependencies(const Executor& execut
   if (design.rank() == 0 || design.inflation.maxCoeff() <= threshold) return found;
   DenseMatrix T = design.inverse.bottomRightCorner(design.rank(), design.rank()).transpose();
   Eigen::VectorXd inflation = design.inflation;
-  Eigen::VectorXd sizes(design.rank());
+  const Index rank = design.rank();
+  Eigen::VectorXd measured = inflation;
+  Indices tops = all_indices(rank);  // Each column of T is zero above this.
+  DenseMatrix dropped(rank, std::min<Index>(rank, max_near_dependencies));
+  Index count = 0;
+  const auto project = [&](Index k) {
+    for (int twice = 0; twice < 2; ++twice)
+      project_out(executor.isa, strided(dropped).block(0, 0, rank, count), &T(0, k));
+    measured[k] = inflation[k] = T.col(k).squaredNorm();
+    tops[k] = 0;
+  };
+  Eigen::VectorXd sizes(rank);
   Index worst = 0;
 
-  while (found.size() < max_near_dependencies && inflation.maxCoeff(&worst) > threshold) {
+  while (count < dropped.cols() && inflation.maxCoeff(&worst) > threshold) {
+    project(worst);
     NearDependency nearly{design.order[worst], {}, 1 / inflation[worst]};
-    const Eigen::VectorXd t = T.col(worst);
-    T.col(worst).setZero();
+    const double length = std::sqrt(inflation[worst]);
+    const double* const t = (dropped.col(count++) = T.col(worst) / length).data();
+    measured[worst] = inflation[worst] = 0;
+    tops[worst] = rank;
     for_each_column(T, 0, executor.threads, [&](Index k) {
-      const double coefficient =
-          -dot(executor.isa, &T(0, k), t.data(), t.size()) * nearly.unexplained;
-      add_multiple(executor.isa, coefficient, t.data(), &T(0, k), t.size());
-      inflation[k] = dot(executor.isa, &T(0, k), &T(0, k), t.size());
-      sizes[k] = std::abs(coefficient);
+      const double along = dot(executor.isa, &T(0, k) + tops[k], t + tops[k], rank - tops[k]);
+      sizes[k] = std::abs(along) / length;
+      inflation[k] -= along * along;
+      if (inflation[k] < 1e-4 * measured[k]) project(k);
     });
     // A member's coefficient is among the largest, or stands clear of both the residual and its own
     // standard error.

@@ -36,12 +36,19 @@ inline double raw_gram_condition(const Executor& executor, const FactoredDesign&
       threads_to_estimate(executor, n));
 }
 
+/// It needs the correlations.
 inline void find_spectrum(const Executor& executor, const FactoredDesign& design, double threshold,
                           Diagnostics& result) {
   Eigen::VectorXd& values = result.singular_values;
   result.rank = design.rank();
   values.setZero(std::min(design.rows, design.features()));
-  if (result.rank > 0) values.head(result.rank) = singular_values(design.L, executor);
+  if (design.may_square) {
+    values =
+        bidiagonal_values(bidiagonalize_gram(executor, result.correlations), result.rank, executor);
+  } else if (result.rank > 0) {
+    values.head(result.rank) = singular_values(design.L, executor);
+  }
+  if (executor.is_interrupted()) return;
   result.effective_rank = (values.array() > threshold * values[0]).count();
   result.condition =
       result.rank < design.features() ? infinity : values[0] / values[result.rank - 1];
@@ -62,19 +69,18 @@ inline void find_spectrum(const Executor& executor, const FactoredDesign& design
 inline void find_correlations(const Executor& executor, const FactoredDesign& design,
                               double threshold, Diagnostics& result) {
   const Index n = design.features();
-  DenseMatrix ordered =
+  DenseMatrix& C = result.correlations =
       symmetric_product(executor, strided(design.L), strided(design.L).transposed());
-  result.correlations.resize(n, n);
+  const DenseMatrix ordered =
+      std::is_sorted(design.order.begin(), design.order.end()) ? DenseMatrix() : C;
+  const DenseMatrix& from = ordered.size() > 0 ? ordered : C;
   result.variance_inflation.resize(n);
-  for (Index k = 0; k < n; ++k) {
+  for_each_column(C, 0, executor.threads, [&](Index k) {
     const Index j = design.order[k];
     result.variance_inflation[j] = design.is_identified(k) ? design.inflation[k] : infinity;
-    for (Index l = 0; l < n; ++l) {
-      const Index i = design.order[l];
-      result.correlations(i, j) = i == j ? 1 : std::clamp(ordered(l, k), -1.0, 1.0);
-    }
-  }
-  ordered = {};
+    for (Index l = 0; l < n; ++l)
+      C(design.order[l], j) = l == k ? 1 : std::clamp(from(l, k), -1.0, 1.0);
+  });
   for (const Index j : design.order) {
     for (const Index i : design.order) {
       const double correlation = result.correlations(i, j);
@@ -139,9 +145,9 @@ inline Diagnostics diagnose_design(const Analysis& run, const FactoredDesign& de
   const Executor& executor = run.executor;
   Diagnostics result{design.rows, column_names(options.names, design.features())};
   run.begin(AnalysisStage::spectrum);
-  find_spectrum(executor, design, options.rank_threshold, result);
-  run.begin(AnalysisStage::summary);
   find_correlations(executor, design, options.correlation_threshold, result);
+  find_spectrum(run.interruptible(), design, options.rank_threshold, result);
+  run.begin(AnalysisStage::summary);
   find_dependencies(design, result);
   // Once the columns fill the space of the rows, near dependencies come by chance.
   if (design.parameters() < design.rows) {

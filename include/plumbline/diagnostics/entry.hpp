@@ -16,9 +16,9 @@ PLUMBLINE_ENTRY Diagnostics diagnose_rows(const Dataset& data, const DiagnoseOpt
   check_options(options);
   const Analysis run(options, options.intercept);
   const Observations rows = checked_rows(data);
-  const FactoredDesign design =
-      factor_design(run, rows, diagnosis_doubles(rows.features()), "diagnosing so many columns");
-  return diagnose_design(run, design, options, find_missing_codes(rows));
+  const FactoredDesign design = factor_design(run, rows, diagnosis_doubles(rows.features()),
+                                              "diagnosing so many columns", false);
+  return diagnose_design(run, design, options, find_missing_codes(rows, options.threads));
 }
 
 PLUMBLINE_ENTRY Diagnostics diagnose_sums(const streaming::RunningSums& sums,

@@ -6,6 +6,7 @@
 #include <limits>
 #include <vector>
 
+#include "plumbline/data/moments.hpp"
 #include "plumbline/data/observations.hpp"
 #include "plumbline/diagnostics/result.hpp"
 
@@ -67,11 +68,10 @@ class ColumnEnds {
   std::size_t distinct_ = 0;
 };
 
-inline std::vector<MissingCode> find_missing_codes(const Observations& rows) {
+inline std::vector<MissingCode> find_missing_codes(const Observations& rows, int threads) {
   List<ColumnEnds> columns(rows.features());
-  rows.X().for_each_entry([&](Index i, Index j, double x) {
-    if (rows.weight(i) > 0) columns[j].add(x);
-  });
+  WeightedPart{rows.X(), rows.weights()}.fold(
+      threads, columns, [](ColumnEnds& ends, double x, double /*weight*/) { ends.add(x); });
   std::vector<MissingCode> codes;
   for (Index j = 0; j < columns.size(); ++j) {
     if (const Index zeros = rows.counted() - columns[j].count(); zeros > 0)

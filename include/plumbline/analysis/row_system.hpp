@@ -1,0 +1,268 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <algorithm>
+#include <cmath>
+#include <utility>
+#include <vector>
+
+#include "plumbline/analysis/factor_design.hpp"
+#include "plumbline/linalg/factor/singular_values.hpp"
+
+namespace plumbline::detail::analysis {
+
+/// Solves with B B' + level I for an upper bidiagonal B, as C C' for another. No step to C
+/// subtracts.
+class RaisedBidiagonal {
+ public:
+  RaisedBidiagonal(const Eigen::VectorXd& chain, double level)
+      : inverses_((chain.size() + 1) / 2), beside_(Eigen::VectorXd::Zero(inverses_.size())) {
+    double raise = level;
+    for (Index k = inverses_.size() - 1; k >= 0; --k) {
+      inverses_[k] = 1 / std::sqrt(chain[2 * k] * chain[2 * k] + raise);
+      if (k == 0) break;
+      const double ratio = chain[2 * k - 1] * inverses_[k];
+      beside_[k - 1] = ratio * chain[2 * k];
+      raise = level + ratio * ratio * raise;
+    }
+  }
+
+  Eigen::VectorXd solve(Eigen::VectorXd x) const {
+    double last = 0;
+    for (Index k = x.size() - 1; k >= 0; --k)
+      last = x[k] = (x[k] - beside_[k] * last) * inverses_[k];
+    for (Index k = 0; k < x.size(); ++k)
+      x[k] = (x[k] - (k > 0 ? beside_[k - 1] * x[k - 1] : 0)) * inverses_[k];
+    return x;
+  }
+
+  /// The diagonal of U (B B' + level I)^-1 U'.
+  Eigen::VectorXd inverse_diagonal(const DenseMatrix& U) const {
+    Eigen::VectorXd column = Eigen::VectorXd::Zero(U.rows());
+    Eigen::VectorXd sums = column;
+    for (Index k = U.cols() - 1; k >= 0; --k) {
+      column = (U.col(k) - beside_[k] * column) * inverses_[k];
+      sums += column.cwiseAbs2();
+    }
+    return sums;
+  }
+
+ private:
+  Eigen::VectorXd inverses_;  ///< Of C's diagonal.
+  Eigen::VectorXd beside_;
+};
+
+/// Ridge regression on more columns than rows. With Z the centred, weighted design, and weights
+/// that sum to 1,
+///
+///     b = Z'a,    (Z Z' + ridge I) a = y,    Z Z' = U B B' U'.
+///
+/// The engine factors Z Z', as the Gram matrix of Z', and that factor is reduced to the bidiagonal
+/// B. Then each ridge costs rows^2, and a product with Z. Nothing has the size of a dense X.
+class RowSystem {
+ public:
+  struct Solution {
+    LinearModel model;
+    /// The root of the mean square.
+    double loo_error = 0;
+  };
+
+  /// Both `run` and `rows` must outlive this.
+  RowSystem(const Analysis& run, const Observations& rows, bool standardize)
+      : run_(&run), columns_(run, rows), mean_(design().centred ? mean_of_y(rows) : 0) {
+    const Index n = rows.features();
+    const Eigen::VectorXd& roots = columns_.roots;
+    y_ = tabulate(roots.size(), [&](Index i) {
+      return roots[i] * pinned(rows.Y()(columns_.counted[i], 0) - mean_);
+    });
+    const Eigen::VectorXd lengths = tabulate(n, [&](Index j) {
+      return columns_.magnitudes[j] == 0 ? 0 : standardize ? 1 : design().deviations[j];
+    });
+    if (lengths.maxCoeff() > 0) unit_ = lengths.maxCoeff();
+    divisors_ = standardize ? design().deviations : Eigen::VectorXd::Ones(n);
+    // A constant column of typical length stands for the intercept, and keeps Z Z' definite.
+    const double typical =
+        std::max(1.0, safe_norm(lengths / unit_)) / std::sqrt(to_double(y_.size()));
+    points_ = columns_.points(divisors_ * unit_, design().centred ? typical : 0);
+    reduce(factor_of_rows());
+
+    for (Index j = 0; j < n && values.size() > 0; ++j) {
+      const double rounding = rank_tolerance(n) * (columns_.magnitudes[j] / divisors_[j]);
+      const bool is_short = lengths[j] > 0 && lengths[j] < unit_ / largest_condition;
+      if (rounding >= values[values.size() - 1] || (is_short && null_squares_.maxCoeff() > 0))
+        has_doubtful_rank_ = true;
+    }
+  }
+
+  /// What one holds at most, with so many ridges.
+  static double doubles(const Observations& rows, Index ridges) {
+    const Index m = rows.counted();
+    return WideColumns::doubles(rows.X()) + to_double(2 * ridges * (rows.features() + 2 * m)) +
+           least_squares::direct_bytes(rows.features(), m + 1, 6) / 8;
+  }
+
+  const FactoredDesign& design() const { return columns_.design; }
+
+  /// Whether this system keeps the digits at such a ridge. Unlike that of the columns, it cannot
+  /// see through their units.
+  bool resolves(double ridge) const {
+    return !has_doubtful_rank_ && scale(ridge).condition <= largest_condition;
+  }
+
+  std::vector<Solution> solve(const std::vector<double>& ridges) const {
+    const Executor& executor = run_->executor;
+    const auto count = static_cast<Index>(ridges.size());
+    List<Scale> scales;
+    for (const double ridge : ridges) scales.push_back(scale(ridge));
+    const int threads = threads_for(4 * to_double(U_.size() * count), executor.threads);
+    const auto for_each_ridge = [&](FunctionRef<void(Index, const RaisedBidiagonal&)> f) {
+      parallel_for_runs(count, 1, threads, [&](Index k) {
+        if (!run_->control.interrupted()) f(k, {chain_ * scales[k].gain, scales[k].level});
+      });
+      run_->throw_if_interrupted();
+    };
+    const auto multipliers = [&](const RaisedBidiagonal& system, const Eigen::VectorXd& r) {
+      return combine_columns(executor.isa, U_, system.solve(dot_columns(executor.isa, U_, r)));
+    };
+
+    DenseMatrix A(y_.size(), count);
+    Eigen::VectorXd errors(count);
+    for_each_ridge([&](Index k, const RaisedBidiagonal& system) {
+      A.col(k) = multipliers(system, y_);
+      errors[k] = leave_one_out(scales[k], A.col(k), system.inverse_diagonal(U_));
+    });
+    DenseMatrix slopes = DenseMatrix::Zero(points_.rows(), count);
+    add_times(executor, points_, A, slopes);
+
+    // Z'a cancels, which costs the predictions the square of the condition. One step mends that.
+    const auto cancels = [](const Scale& each) { return each.condition > 30; };
+    if (std::any_of(scales.begin(), scales.end(), cancels)) {
+      DenseMatrix fitted = DenseMatrix::Zero(A.rows(), count);
+      add_times(executor, points_.transposed(), slopes, fitted);
+      for_each_ridge([&](Index k, const RaisedBidiagonal& system) {
+        const Scale& each = scales[k];
+        A.col(k) = multipliers(system, tabulate(A.rows(), [&](Index i) {
+                                 return y_[i] - each.gain * (each.gain * fitted(i, k)) -
+                                        each.level * A(i, k);
+                               }));
+      });
+      add_times(executor, points_, A, slopes);
+    }
+
+    std::vector<Solution> solutions;
+    for (Index k = 0; k < count; ++k) {
+      Eigen::VectorXd b = tabulate(divisors_.size(), [&](Index j) {
+        return pinned(slopes(j, k) * scales[k].gain) / (scales[k].least * divisors_[j]);
+      });
+      const double intercept = mean_ - b.dot(design().means);
+      solutions.push_back({LinearModel(Trusted{}, std::move(b), intercept), errors[k]});
+    }
+    return solutions;
+  }
+
+  /// The singular values of Z, descending, as many as its rank.
+  Eigen::VectorXd values;
+
+ private:
+  static constexpr double largest_condition = 1e5;
+
+  /// The system at one ridge is divided by its least eigenvalue, so that nothing overflows. It
+  /// becomes gain^2 B B' + level I.
+  struct Scale {
+    double least = 1;  ///< The root of that eigenvalue.
+    double gain = 1;
+    double level = 0;
+    double condition = 1;  ///< The root of the system's.
+  };
+
+  Scale scale(double ridge) const {
+    if (values.size() == 0) return {};
+    const double root = std::sqrt(ridge) / std::sqrt(design().weight);
+    const double least = std::hypot(values[values.size() - 1], root);
+    return {least, unit_ / least, std::pow(root / least, 2), std::hypot(values[0], root) / least};
+  }
+
+  /// An F of full column rank with F F' = Z Z', but for a part along the roots.
+  DenseMatrix factor_of_rows() {
+    const Reduction local;
+    LeastSquaresOptions options = run_->fitting;
+    options.intercept = Intercept::none;
+    const NormalSystem system = sound_factor(*run_, {points_, {}, nullptr, local}, options);
+    const Factor& factor = system.factor;
+    const auto length = [&](Index k) {
+      return factor.columns.norm[factor.order[k]] / system.sums.frame.scale[factor.order[k]];
+    };
+    const Eigen::VectorXd lengths = tabulate(factor.L.rows(), length);
+    rounding_ = rank_tolerance(y_.size()) + factor.row_error;
+    DenseMatrix F = DenseMatrix::Zero(y_.size(), factor.rank);
+    for (Index c = 0; c < F.cols(); ++c) {
+      for (Index k = c; k < lengths.size(); ++k)
+        F(factor.order[k], c) = lengths[k] * factor.L(k, c);
+    }
+    if (!design().centred) return F;
+
+    // F w = roots. The reflector of w gathers that direction in the first column, which goes.
+    Eigen::VectorXd w =
+        tabulate(F.cols(), [&](Index k) { return columns_.roots[factor.order[k]] / lengths[k]; });
+    apply_lower(design().isa, Apply::inverse, factor.independent(), w.data());
+    const double tau = make_reflector(w.data(), w.size()).tau;
+    reflect_rows(design().isa, w.data(), tau, strided(F));
+    return F.rightCols(F.cols() - 1);
+  }
+
+  /// Finds U and B, and what lies outside of U: where least squares leaves a residual.
+  void reduce(DenseMatrix F) {
+    const Isa isa = design().isa;
+    const Index m = F.rows();
+    const Index rank = F.cols();
+    const Index first = design().centred ? 1 : 0;
+    run_->begin(AnalysisStage::spectrum);
+    // The reflector of the roots gathers their direction in the first row, which goes as well.
+    Eigen::VectorXd v = columns_.roots;
+    const double tau = design().centred ? make_reflector(v.data(), m).tau : 0;
+    U_.setZero(m, m - first);
+    for (Index k = 0; k < U_.cols(); ++k) U_(first + k, k) = 1;
+    reflect_columns(isa, v.data(), tau, strided(U_));
+    reflect_columns(isa, v.data(), tau, strided(F));
+    if (rank > 0) {
+      chain_ =
+          bidiagonalize(run_->interruptible(), strided(F).block(first, 0, m - first, rank), &U_);
+      run_->throw_if_interrupted();
+      values = unit_ * bidiagonal_values(chain_, rank, run_->executor);
+    }
+    const DenseMatrix outside = U_.rightCols(U_.cols() - rank);
+    null_squares_ = row_squares(outside);
+    residuals_ = combine_columns(isa, outside, dot_columns(isa, outside, y_));
+    U_.conservativeResize(m, rank);
+  }
+
+  /// As for the columns' system, r_i / (1 - h_i) has the values of least squares plus `level` times
+  /// these.
+  double leave_one_out(const Scale& scale, const Eigen::VectorXd& r,
+                       const Eigen::VectorXd& rest) const {
+    const double noise = std::pow(rounding_ * scale.condition, 2);
+    return safe_norm(tabulate(r.size(), [&](Index i) {
+      if (null_squares_[i] <= noise) return r[i] / rest[i];
+      return (residuals_[i] + scale.level * r[i]) / (null_squares_[i] + scale.level * rest[i]);
+    }));
+  }
+
+  const Analysis* run_;
+  WideColumns columns_;
+  double mean_;
+  Eigen::VectorXd y_;
+  /// Column j of Z is that of X over divisors_[j]. `points_` is Z' / unit_, as is B.
+  Eigen::VectorXd divisors_;
+  double unit_ = 1;
+  MatrixView points_;
+  DenseMatrix U_;
+  Eigen::VectorXd chain_;
+  /// 1 - h and the residual of each row, under least squares.
+  Eigen::VectorXd null_squares_;
+  Eigen::VectorXd residuals_;
+  double rounding_ = 0;
+  /// Whether the rounding of some column may pass for a direction, or a short column for rounding.
+  bool has_doubtful_rank_ = false;
+};
+
+}  // namespace plumbline::detail::analysis
