@@ -75,7 +75,6 @@ class Blas {
     return y.head(n);
   }
 
- private:
   /// Fortran passes the lengths of up to two strings after the arguments.
   template <class T, class... Pointers>
   void call(const std::string& routine, Pointers... arguments) const {
@@ -84,6 +83,7 @@ class Blas {
     reinterpret_cast<Routine>(dlsym(library_, symbol.c_str()))(arguments..., 1, 1);
   }
 
+ private:
   std::string name_;
   void* library_;
 };

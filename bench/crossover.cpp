@@ -54,11 +54,11 @@ Problem generate(const Shape& shape, double correlation) {
   return problem;
 }
 
-/// The run with the least figure `key`, of as many as fit in a third of a second.
+/// The run with the least figure `key`, of as many as fit in a tenth of a second.
 Figures fastest(const std::string& key, const std::function<Figures()>& run) {
   const Stopwatch clock;
   Figures best = run();
-  while (clock.seconds() < 0.3) {
+  while (clock.seconds() < 0.1) {
     const Figures next = run();
     if (next.at(key) < best.at(key)) best = next;
   }
@@ -80,22 +80,18 @@ Figures time_fit(const Problem& problem) {
           {"fit_mb", megabytes(memory)}};
 }
 
-/// All that `diagnose` does once it has the factor, which is mostly the SVD.
+/// The whole of `diagnose`, and as "svd" what it does once it has the factor.
 Figures time_diagnostics(const Problem& problem) {
-  const pl::detail::Executor executor;
-  const pl::detail::Input X(problem.X);
-  const pl::detail::Reduction local;
-  const pl::detail::analysis::Analysis run(pl::DiagnoseOptions{}, pl::Intercept::free);
-  const auto factored =
-      pl::detail::least_squares::factor_rows(executor, {X.view(), {}, nullptr, local}, {}, false);
-  return fastest("svd", [&]() -> Figures {
-    const support::AllocationCounter memory;
-    const Stopwatch clock;
-    const auto design =
-        pl::detail::analysis::design_from_factor(executor, factored.sums, factored.factor);
-    benchmark::DoNotOptimize(pl::detail::analysis::diagnose_design(run, design, {}));
-    return {{"svd", clock.seconds()}, {"svd_mb", megabytes(memory)}};
-  });
+  const support::AllocationCounter memory;
+  const Stopwatch clock;
+  double factored = 0;
+  const auto note = [&](const pl::AnalysisProgress& progress) {
+    if (progress.stage == pl::AnalysisStage::spectrum) factored = clock.seconds();
+    return true;
+  };
+  benchmark::DoNotOptimize(pl::diagnose(problem.X, {.observer = note}));
+  const double seconds = clock.seconds();
+  return {{"diagnose", seconds}, {"svd", seconds - factored}, {"diagnose_mb", megabytes(memory)}};
 }
 
 /// The usual recipe: form X'X, take its full SVD for the diagnostics, then solve.
@@ -171,15 +167,16 @@ Figures time_sparse(const Shape& shape, const Eigen::VectorXd& y) {
 Figures measure(const Results& results, const Shape& shape) {
   Problem problem = generate(shape, 0);
   Figures figures = fastest("fit", [&] { return time_fit(problem); });
-  // The widest SVD takes most of a minute, whatever the rows, so it is timed at one shape only.
-  if (shape != Shape{5000, sweep_rows}) figures.merge(time_diagnostics(problem));
+  // The widest SVD takes many seconds, whatever the rows, so it is timed at one shape only.
+  if (shape != Shape{5000, sweep_rows})
+    figures.merge(fastest("diagnose", [&] { return time_diagnostics(problem); }));
   if (predicted_recipe_seconds(results, shape) < recipe_seconds) {
     figures.merge(fastest("recipe", [&] { return time_recipe(problem); }));
   }
   if (shape.second != sweep_rows) return figures;
-  figures.merge(time_iterating(problem.X, problem.y, dense_steps, "dense_well_"));
   figures.merge(time_sparse(shape, problem.y));
-  if (shape.first > 2000) return figures;  // Iterating is far behind by then, and takes long.
+  if (shape.first > 2000) return figures;  // On dense data, iterating takes long by then.
+  figures.merge(time_iterating(problem.X, problem.y, dense_steps, "dense_well_"));
   problem = generate(shape, 0.99);
   figures.merge(time_iterating(problem.X, problem.y, dense_steps, "dense_ill_"));
   return figures;

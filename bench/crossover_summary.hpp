@@ -87,7 +87,7 @@ inline std::string crossing(const Results& results, const std::vector<std::strin
 
 inline void print_summary(const Results& results) {
   print_table("Plumbline: seconds, and MB beyond the input", results,
-              {"fit", "gram", "factor", "refine", "fit_mb", "svd", "svd_mb"});
+              {"fit", "gram", "factor", "refine", "fit_mb", "diagnose", "svd", "diagnose_mb"});
   print_table("The recipe on plain Eigen; a dash means that it had grown too slow, and dropped out",
               results, {"fit", "recipe", "recipe_gram", "recipe_svd", "recipe_solve", "recipe_mb"});
   const std::vector<std::string> kinds{"dense_well", "dense_ill", "sparse_well", "sparse_ill"};
