@@ -6,6 +6,7 @@
 #include <functional>
 #include <utility>
 
+#include "plumbline/data/classes.hpp"
 #include "plumbline/data/moments.hpp"
 #include "plumbline/selection/partition.hpp"
 #include "plumbline/selection/result.hpp"
@@ -27,18 +28,13 @@ struct Target {
   /// Of y and a decision value. If empty, it is the squared error, or for labels the multinomial's.
   std::function<double(double, double)> unit_deviance{};
 
-  Index class_of(double label) const {
-    return std::lower_bound(classes.data(), classes.data() + classes.size(), label) -
-           classes.data();
-  }
-
   /// f(k, class, weight) for each class that rows[k] counts in.
   template <class F>
   void for_each_case(const Indices& rows, const F& f) const {
     for (Index k = 0; k < rows.size(); ++k) {
       const Index i = rows[k];
       if (weights[i] == 0) continue;
-      if (kind == Kind::label) f(k, class_of(y[i]), weights[i]);
+      if (kind == Kind::label) f(k, class_of(y[i], classes), weights[i]);
       if (kind == Kind::proportion && y[i] < 1) f(k, 0, weights[i] * (1 - y[i]));
       if (kind == Kind::proportion && y[i] > 0) f(k, 1, weights[i] * y[i]);
     }
