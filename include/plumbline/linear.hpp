@@ -10,6 +10,7 @@
 
 #include "plumbline/data/arguments.hpp"
 #include "plumbline/linear/model/options.hpp"
+#include "plumbline/linear/model/penalty_report.hpp"
 #include "plumbline/linear/model/results.hpp"
 
 namespace plumbline {
@@ -56,6 +57,67 @@ PLUMBLINE_ENTRY LogisticFit fit_logistic(const MatrixRef& X, const LabelsRef& la
 inline LogisticFit fit_logistic(const MatrixRef& X, const LabelsRef& labels,
                                 const LinearOptions& options = {}) {
   return fit_logistic(X, labels, std::nullopt, options);
+}
+
+/// Scores `fit_linear` with these options by `options.score`, on `options.folds`. The penalties are
+/// those for all the rows: each fold's fit takes them times its share of the weight.
+PLUMBLINE_ENTRY CrossValidation cross_validate_linear(const MatrixRef& X, const VectorRef& y,
+                                                      const WeightsRef& weights,
+                                                      const LinearOptions& options = {});
+inline CrossValidation cross_validate_linear(const MatrixRef& X, const VectorRef& y,
+                                             const LinearOptions& options = {}) {
+  return cross_validate_linear(X, y, std::nullopt, options);
+}
+
+/// The same for `fit_logistic`.
+PLUMBLINE_ENTRY CrossValidation cross_validate_logistic(const MatrixRef& X, const LabelsRef& labels,
+                                                        const WeightsRef& weights,
+                                                        const LinearOptions& options = {});
+inline CrossValidation cross_validate_logistic(const MatrixRef& X, const LabelsRef& labels,
+                                               const LinearOptions& options = {}) {
+  return cross_validate_logistic(X, labels, std::nullopt, options);
+}
+
+/// Cross-validates each lasso and ridge of the grid on the same folds, and fits all the rows with
+/// the best. The report also has the fit of the one-standard-error rule.
+PLUMBLINE_ENTRY LinearSearch grid_search_linear(const MatrixRef& X, const VectorRef& y,
+                                                const WeightsRef& weights, const PenaltyGrid& grid,
+                                                const LinearOptions& options = {});
+inline LinearSearch grid_search_linear(const MatrixRef& X, const VectorRef& y,
+                                       const PenaltyGrid& grid, const LinearOptions& options = {}) {
+  return grid_search_linear(X, y, std::nullopt, grid, options);
+}
+
+/// The same for `fit_logistic`.
+PLUMBLINE_ENTRY LogisticSearch grid_search_logistic(const MatrixRef& X, const LabelsRef& labels,
+                                                    const WeightsRef& weights,
+                                                    const PenaltyGrid& grid,
+                                                    const LinearOptions& options = {});
+inline LogisticSearch grid_search_logistic(const MatrixRef& X, const LabelsRef& labels,
+                                           const PenaltyGrid& grid,
+                                           const LinearOptions& options = {}) {
+  return grid_search_logistic(X, labels, std::nullopt, grid, options);
+}
+
+/// That search over the 100 lassos of `lasso_grid`. `options.lasso` is not used.
+inline LinearSearch fit_linear_cv(const MatrixRef& X, const VectorRef& y, const WeightsRef& weights,
+                                  const LinearOptions& options = {}) {
+  return grid_search_linear(X, y, weights, PenaltyGrid{}, options);
+}
+inline LinearSearch fit_linear_cv(const MatrixRef& X, const VectorRef& y,
+                                  const LinearOptions& options = {}) {
+  return fit_linear_cv(X, y, std::nullopt, options);
+}
+
+/// The same for `fit_logistic`.
+inline LogisticSearch fit_logistic_cv(const MatrixRef& X, const LabelsRef& labels,
+                                      const WeightsRef& weights,
+                                      const LinearOptions& options = {}) {
+  return grid_search_logistic(X, labels, weights, PenaltyGrid{}, options);
+}
+inline LogisticSearch fit_logistic_cv(const MatrixRef& X, const LabelsRef& labels,
+                                      const LinearOptions& options = {}) {
+  return fit_logistic_cv(X, labels, std::nullopt, options);
 }
 
 /// Judges anyone's coefficients. `primal` is their objective, and `dual` is the best lower bound

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <algorithm>
+#include <cmath>
 
 #include "plumbline/selection/cross_validation.hpp"
 
@@ -59,31 +61,35 @@ struct Search {
     standard_errors(i, j) = result.standard_error;
   }
 
-  /// `stride` leads from a score to the next along the axis.
+  /// `stride` leads from a score to the next along the axis. Scores that have levelled off need no
+  /// wider grid.
   void warn_at_edge(const Axis& axis, Index place, Index stride) {
     if (axis.count < 3 || (place > 0 && place < axis.count - 1)) return;
     const char* const edge = place == 0 ? axis.first : axis.last;
-    if (edge == nullptr || (&scores(row, column))[place == 0 ? stride : -stride] == best()) return;
+    const double gain = std::abs(best() - (&scores(row, column))[place == 0 ? stride : -stride]);
+    const double error = standard_errors(row, column);
+    if (edge == nullptr || gain <= (is_nan(error) ? 0 : error / 1000)) return;
     warnings.add("grid_edge", text("the best ", axis.name, " is the ", edge,
                                    " that was tried: a wider grid may do better"));
   }
 };
 
 /// Cross-validates each cell, a column at a time from the middle outwards. Under a time limit the
-/// first column goes cell by cell, so that its cheap cells finish whatever the rest would cost, and
-/// once one has, a fifth of the time is kept for the caller's final fit.
+/// first column goes `step` cells at a time, so that its cheap cells finish whatever the rest would
+/// cost, and once one has, a fifth of the time is kept for the caller's final fit.
 ///
 /// `keep(row, column)` is called when the cells that the learner has just fitted hold the best.
 inline Search search_grid(const CrossValidator& validator, Learner learner, const Axis& rows,
                           const Axis& columns, const Control& run,
-                          FunctionRef<void(Index, Index)> keep) {
+                          FunctionRef<void(Index, Index)> keep, Index step = 1) {
   const DenseMatrix blank = filled(rows.count, columns.count, no_score);
   Search search{blank, blank, validator.scorer().sign(), 0, 0, columns.count / 2};
   const Control early = run.shortened(0.8);
   for (Index k = 0; k < columns.count; ++k) {
     const Index column = columns.count / 2 + (k % 2 == 0 ? k / 2 : -(k + 1) / 2);
-    const Index count = k == 0 && run.has_time_limit() ? 1 : rows.count;
-    for (Index first = 0; first < rows.count && !was_interrupted(search.status); first += count) {
+    const Index most = k == 0 && run.has_time_limit() ? step : rows.count;
+    for (Index first = 0; first < rows.count && !was_interrupted(search.status); first += most) {
+      const Index count = std::min(most, rows.count - first);
       const List<CrossValidation> results =
           validator.validate(learner, {column, first, count}, search.finished > 0 ? early : run);
       for (Index i = 0; i < count; ++i) search.record(first + i, column, results[i]);

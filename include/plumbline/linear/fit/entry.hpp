@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "plumbline/linear/fit/fit.hpp"
+#include "plumbline/linear/fit/tuning.hpp"
 
 namespace plumbline {
 
@@ -41,6 +42,42 @@ PLUMBLINE_ENTRY LogisticFit fit_logistic(const MatrixRef& X, const LabelsRef& la
                                          const WeightsRef& weights, const LinearOptions& options) {
   const detail::linear::Classification task(X, labels, weights, options);
   return task.to_fit(detail::linear::fit_once(task.rows, task.options));
+}
+
+PLUMBLINE_ENTRY CrossValidation cross_validate_linear(const MatrixRef& X, const VectorRef& y,
+                                                      const WeightsRef& weights,
+                                                      const LinearOptions& options) {
+  using namespace detail::linear;
+  return cross_validate({rows_of(X, y, weights), options});
+}
+
+PLUMBLINE_ENTRY CrossValidation cross_validate_logistic(const MatrixRef& X, const LabelsRef& labels,
+                                                        const WeightsRef& weights,
+                                                        const LinearOptions& options) {
+  using namespace detail::linear;
+  return cross_validate(task_of(Classification(X, labels, weights, options)));
+}
+
+PLUMBLINE_ENTRY LinearSearch grid_search_linear(const MatrixRef& X, const VectorRef& y,
+                                                const WeightsRef& weights, const PenaltyGrid& grid,
+                                                const LinearOptions& options) {
+  using namespace detail::linear;
+  return search_penalties<GeneralizedLinearModel>(
+      {rows_of(X, y, weights), options}, grid,
+      [](const Fitted& fitted, const Eigen::VectorXd& /*classes*/) {
+        return to_fit(fitted).model;
+      });
+}
+
+PLUMBLINE_ENTRY LogisticSearch grid_search_logistic(const MatrixRef& X, const LabelsRef& labels,
+                                                    const WeightsRef& weights,
+                                                    const PenaltyGrid& grid,
+                                                    const LinearOptions& options) {
+  using namespace detail::linear;
+  return search_penalties<LogisticModel>(task_of(Classification(X, labels, weights, options)), grid,
+                                         [](const Fitted& fitted, const Eigen::VectorXd& classes) {
+                                           return logistic_model(classes, fitted.b);
+                                         });
 }
 
 PLUMBLINE_ENTRY Certificate certify(const MatrixRef& X, const VectorRef& y,

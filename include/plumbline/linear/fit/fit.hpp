@@ -48,6 +48,14 @@ inline LinearFit to_fit(Fitted fitted) {
   return {{fitted.report.loss, fitted.b.head(n), fitted.b[n]}, std::move(fitted.report)};
 }
 
+inline LogisticModel logistic_model(const Eigen::VectorXd& classes, const Eigen::VectorXd& b) {
+  const Index K = classes.size() == 2 ? 1 : classes.size();
+  const Index n = b.size() / K - 1;
+  DenseMatrix B = DenseMatrix::Zero(n + 1, classes.size());
+  for (Index a = 0; a < b.size(); ++a) B(a / K, K == 1 ? 1 : a % K) = b[a];
+  return {classes, B.topRows(n), B.row(n).transpose()};
+}
+
 /// Labelled rows as a problem: the logistic loss for two classes, and the multinomial for more.
 struct Classification {
   Classification(const MatrixRef& X, const LabelsRef& labels, const WeightsRef& weights,
@@ -69,11 +77,7 @@ struct Classification {
   }
 
   LogisticFit to_fit(Fitted fitted) const {
-    const Index n = rows.X.cols();
-    const Index K = rows.outputs;
-    DenseMatrix B = DenseMatrix::Zero(n + 1, classes.size());
-    for (Index a = 0; a < fitted.b.size(); ++a) B(a / K, K == 1 ? 1 : a % K) = fitted.b[a];
-    return {{classes, B.topRows(n), B.row(n).transpose()}, std::move(fitted.report)};
+    return {logistic_model(classes, fitted.b), std::move(fitted.report)};
   }
 
   /// The other way.

@@ -9,6 +9,20 @@
 #include "plumbline/model/multi_linear_model.hpp"
 
 namespace plumbline {
+namespace detail {
+
+/// Turns a row of scores into probabilities, and returns the place of the highest.
+inline Index softmax(const Strided<double>& row) {
+  Index best = 0;
+  for (Index k = 1; k < row.cols; ++k) best = row(0, k) > row(0, best) ? k : best;
+  const double highest = row(0, best);
+  double total = 0;
+  for (Index k = 0; k < row.cols; ++k) total += row(0, k) = std::exp(row(0, k) - highest);
+  for (Index k = 0; k < row.cols; ++k) row(0, k) /= total;
+  return best;
+}
+
+}  // namespace detail
 
 /// Gives each class the score x . coefficients.col(k) + intercept[k], and a probability in
 /// proportion to exp(score). An immutable value.
@@ -62,7 +76,8 @@ class LogisticModel : public detail::Annotated<> {
                                            int threads = 0) const {
     ClassProbabilities all{decision_function(X, threads), Eigen::VectorXd(X.rows())};
     for (Index i = 0; i < X.rows(); ++i) {
-      all.labels[i] = softmax(detail::strided(all.probabilities).block(i, 0, 1, classes_.size()));
+      all.labels[i] = classes_[detail::softmax(
+          detail::strided(all.probabilities).block(i, 0, 1, classes_.size()))];
     }
     return all;
   }
@@ -81,7 +96,7 @@ class LogisticModel : public detail::Annotated<> {
                      classes_.size(), " classes");
     }
     for_each_score(x, [&](Index k, double score) { probabilities[k] = score; });
-    return softmax(detail::strided(probabilities).transposed());
+    return classes_[detail::softmax(detail::strided(probabilities).transposed())];
   }
 
  private:
@@ -106,17 +121,6 @@ class LogisticModel : public detail::Annotated<> {
       best = k;
       highest = score;
     }
-    return classes_[best];
-  }
-
-  /// Turns a row of scores into probabilities, and returns the label of the highest.
-  double softmax(const detail::Strided<double>& row) const {
-    Index best = 0;
-    for (Index k = 1; k < row.cols; ++k) best = row(0, k) > row(0, best) ? k : best;
-    const double highest = row(0, best);
-    double total = 0;
-    for (Index k = 0; k < row.cols; ++k) total += row(0, k) = std::exp(row(0, k) - highest);
-    for (Index k = 0; k < row.cols; ++k) row(0, k) /= total;
     return classes_[best];
   }
 
