@@ -14,15 +14,19 @@ class ColumnSubset {
     return X.is_sparse() ? X.is_csc() : X.dense().columns_in_place() != nullptr;
   }
 
-  explicit ColumnSubset(Index rows = 0) : rows_(rows) {}
+  explicit ColumnSubset(Index rows) : rows_(rows) {}
 
-  /// Appends column j of X.
-  void add(const MatrixView& X, Index j) {
-    const DenseView& dense = X.dense();
-    lines_.push_back(X.is_sparse()
-                         ? X.sparse()[j]
-                         : Row{dense.columns_in_place() + j * dense.col_stride(), nullptr, rows_});
-    entries_ += lines_.back().size;
+  /// Appends these `columns` of X.
+  void add(const MatrixView& X, const Indices& columns) {
+    const double* const dense = X.is_sparse() ? nullptr : X.dense().columns_in_place();
+    Index place = lines_.size();
+    lines_.resize(place + columns.size());
+    for (const Index j : columns) {
+      Row& line = lines_[place++];
+      line =
+          X.is_sparse() ? X.sparse()[j] : Row{dense + j * X.dense().col_stride(), nullptr, rows_};
+      entries_ += line.size;
+    }
   }
 
   /// As CSC, whose columns may be dense. It holds until the next `add`.

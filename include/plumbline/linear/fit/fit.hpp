@@ -45,7 +45,10 @@ inline Fitted fit_once(Rows rows, const LinearOptions& options, const Reduction&
 
 inline LinearFit to_fit(Fitted fitted) {
   const Index n = fitted.b.size() - 1;
-  return {{fitted.report.loss, fitted.b.head(n), fitted.b[n]}, std::move(fitted.report)};
+  const double intercept = fitted.b[n];
+  fitted.b.conservativeResize(n);
+  return {{Trusted{}, fitted.report.loss, std::move(fitted.b), intercept},
+          std::move(fitted.report)};
 }
 
 inline LogisticModel logistic_model(const Eigen::VectorXd& classes, const Eigen::VectorXd& b) {

@@ -18,6 +18,10 @@ class GeneralizedLinearModel : public detail::Annotated<> {
   GeneralizedLinearModel(const Loss& loss, Eigen::VectorXd coefficients, double intercept = 0)
       : loss_(loss), linear_(std::move(coefficients), intercept) {}
 
+  GeneralizedLinearModel(detail::Trusted trusted, const Loss& loss, Eigen::VectorXd coefficients,
+                         double intercept)
+      : loss_(loss), linear_(trusted, std::move(coefficients), intercept) {}
+
   Loss loss() const noexcept { return loss_; }
   Index features() const noexcept { return linear_.features(); }
   const Eigen::VectorXd& coefficients() const& noexcept { return linear_.coefficients(); }

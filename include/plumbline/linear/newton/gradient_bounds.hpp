@@ -18,9 +18,9 @@ class GradientBounds {
       : problem_(problem), slopes_(Eigen::VectorXd::Zero(problem.rows() * problem.outputs())) {
     for (Index j = 0; j < problem.features(); ++j) {
       const double factor = problem.penalty(j, {0, 1}).lasso;
-      const bool is_usable = factor > 1e-100;
+      const double inverse = factor > 1e-100 ? 1 / factor : 0;
       lines_.push_back(
-          {is_usable ? 0 : unbounded, is_usable ? problem.predictors().norm[j] / factor : 0});
+          {inverse > 0 ? 0 : unbounded, inverse * problem.predictors().norm[j], inverse});
     }
   }
 
@@ -46,9 +46,9 @@ class GradientBounds {
     Eigen::VectorXd gradient = watched.transposed_times(slopes_);
     for (Index p = 0; p < watched.size(); ++p) {
       Line& line = lines_[watched[p]];
-      if (line.rate == 0) continue;
-      const double largest = largest_magnitude(&gradient[p * K], K);
-      line.start = line.rate * (largest / problem_.predictors().norm[watched[p]] - distance_);
+      if (line.inverse_factor == 0) continue;
+      line.start =
+          line.inverse_factor * largest_magnitude(&gradient[p * K], K) - line.rate * distance_;
     }
     return {std::move(watched), std::move(gradient)};
   }
@@ -58,6 +58,7 @@ class GradientBounds {
   struct Line {
     double start;
     double rate;
+    double inverse_factor;  ///< Of the column's lasso; 0 if it has none.
   };
 
   const Problem& problem_;

@@ -28,11 +28,12 @@ class ProximalStep {
       pull_[a] =
           -gradient[a] - std::exchange(penalties_[a].ridge, 0) * x_[a];  // H holds the ridge.
     });
+    // Once the old face has settled, fewer coordinates seem to want to join it.
+    if (H.is_stored()) settle();
     for (int round = 0; round < (H.is_stored() ? 100 : 2); ++round) {
-      if (round > 0 && gain_at_kinks() <= 1e-20 * decrease_) break;
+      if ((H.is_stored() || round > 0) && gain_at_kinks() <= 1e-20 * decrease_) break;
       H.is_stored() ? descend_by_coordinates() : leave_kinks();
-      int solves = H.is_stored() ? static_cast<int>(x_.size()) : 2;
-      while (!settle_face() && --solves > 0) continue;
+      settle();
     }
   }
 
@@ -113,6 +114,13 @@ class ProximalStep {
     take(std::move(move));
   }
 
+  /// Each kink that is met takes a coordinate off the face, so this ends.
+  void settle() {
+    for (Index solves = H_.is_stored() ? x_.size() : 2; solves > 0; --solves) {
+      if (settle_face()) return;
+    }
+  }
+
   /// Moves toward the optimum of the face. False if a kink was in the way.
   bool settle_face() {
     Indices face;
@@ -132,8 +140,11 @@ class ProximalStep {
     Eigen::VectorXd whole = clipped(1);
     double reach = 1;
     Index first = -1;  // To meet its kink.
+    Index stopped = 0;
     for (const Index a : face) {
-      if (!penalties_[a].is_kink(whole[a]) || (whole[a] - x_[a]) / d[a] >= reach) continue;
+      if (!penalties_[a].is_kink(whole[a])) continue;
+      ++stopped;
+      if ((whole[a] - x_[a]) / d[a] >= reach) continue;
       reach = (whole[a] - x_[a]) / d[a];
       first = a;
     }
@@ -147,7 +158,8 @@ class ProximalStep {
     to[first] = whole[first];
     Move best = consider(std::move(to));
     double length = 1;
-    for (int trial = H_.is_stored() ? 2 : 8; trial > 0 && length > reach; --trial, length /= 3) {
+    const int trials = !H_.is_stored() ? 8 : stopped >= 4 ? 1 : 0;
+    for (int trial = trials; trial > 0 && length > reach; --trial, length /= 3) {
       Move further = consider(clipped(length));
       if (further.gain() <= best.gain()) continue;
       best = std::move(further);

@@ -13,10 +13,11 @@ class Columns {
  public:
   /// All of them.
   explicit Columns(const Problem& problem)
-      : problem_(&problem), numbers_(all_indices(problem.features())), is_whole_(true) {
-    if (problem.X().is_sparse()) return;
-    subset_ = ColumnSubset(problem.rows());
-    for (const Index j : numbers_) subset_.add(problem.X(), j);
+      : problem_(&problem),
+        numbers_(all_indices(problem.features())),
+        subset_(problem.rows()),
+        is_whole_(true) {
+    if (!problem.X().is_sparse()) subset_.add(problem.X(), numbers_);
   }
 
   /// At least those `wanted`: if X is stored by rows, it is all or none.
@@ -31,10 +32,8 @@ class Columns {
 
   /// Appends columns that it lacks.
   void add(const Indices& more) {
-    for (const Index j : more) {
-      numbers_.push_back(j);
-      subset_.add(problem_->X(), j);
-    }
+    numbers_.insert(numbers_.end(), more.begin(), more.end());
+    subset_.add(problem_->X(), more);
   }
 
   const Problem& problem() const { return *problem_; }
@@ -154,16 +153,19 @@ class Columns {
 /// The columns j of X for which is_wanted(j) holds.
 template <class F>
 Columns columns_where(const Problem& problem, const F& is_wanted) {
-  Indices wanted;
-  for (Index j = 0; j < problem.features(); ++j) {
-    if (is_wanted(j)) wanted.push_back(j);
+  Indices wanted(problem.features());
+  Index count = 0;
+  for (Index j = 0; j < wanted.size(); ++j) {  // Without a branch, which would be mispredicted.
+    wanted[count] = j;
+    count += is_wanted(j) ? 1 : 0;
   }
+  wanted.resize(count);
   return wanted.size() == problem.features() ? Columns(problem) : Columns(problem, wanted);
 }
 
 /// Whether column j has a coefficient other than 0.
 inline bool is_used(const Eigen::VectorXd& b, Index j, Index outputs) {
-  return largest_magnitude(&b[j * outputs], outputs) > 0;
+  return outputs == 1 ? b[j] != 0 : largest_magnitude(&b[j * outputs], outputs) > 0;
 }
 
 /// Whether every coefficient of column j is at a kink, where it may well stay.

@@ -173,7 +173,10 @@ class Problem {
     for (const Index j : predictors_->scaled) {
       const double scale = predictors_->frame.scale[j];
       for (Index k = 0; k < outputs(); ++k) {
-        b[j * outputs() + k] *= way > 0 ? scale : 1 / scale;
+        double& each = b[j * outputs() + k];
+        each *= way > 0 ? scale : 1 / scale;
+        if (!is_finite(each))
+          reject("the coefficient of column ", j, " (counting from 0) overflows; change its unit");
       }
     }
     if (way < 0) move_intercepts(b, way);
