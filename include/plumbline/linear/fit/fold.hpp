@@ -34,8 +34,8 @@ class HeldRows {
     dense_.resize(rows.size(), X.cols());
     for (Index j = 0; j < X.cols(); ++j) {
       for (Index k = 0; k < rows.size(); ++k) dense_(k, j) = X.dense()(rows[k], j);
-      dense_columns_.add(DenseView(strided(dense_)), j);
     }
+    dense_columns_.add(DenseView(strided(dense_)), all_indices(X.cols()));
     view_ = dense_columns_.view();
   }
 

@@ -139,8 +139,13 @@ inline Indices dependent_columns(const Problem& problem, const Strength& strengt
          strength, Precision::finest);
   const Indices face = reached_face(H.columns(), strength, b, Reach::unpenalised);
   H.solve(face, Eigen::VectorXd::Zero(H.columns().coefficients()), 1);
-  Indices columns = H.dependent(face);
-  for (Index& a : columns) a = H.columns()[a / problem.outputs()];
+  // Of several classes, one coefficient is always spare.
+  Indices weak(problem.features() + 1);
+  Indices columns;
+  for (const Index a : H.dependent(face)) {
+    const Index j = H.columns()[a / problem.outputs()];
+    if (++weak[j] == std::min<Index>(problem.outputs(), 2)) columns.push_back(j);
+  }
   return columns;
 }
 

@@ -83,7 +83,11 @@ class Stepper {
                             4 * epsilon * point_.size * std::sqrt(point_.squares);
     const Eigen::VectorXd old_gradient = gradient_;
     const auto [length, gain] = search(b, proposal->x(), primal + rounding, promise);
-    if (length == 0 || (is_slow && gain <= std::max(2 * rounding, 1e-3 * goal))) ++stalls_;
+    // Along a direction that even the least damping swamps, each step is as short as the last.
+    const bool crawls = precision_ == Precision::finest && H_.is_stored() &&
+                        std::abs(promise - promise_) < 0.05 * promise;
+    if (length == 0 || (is_slow && (crawls || gain <= std::max(2 * rounding, 1e-3 * goal))))
+      ++stalls_;
     if (length == 0 || (is_slow && promise < 1e-4 * primal)) sharpen();
     if (length < 1) refresh();
     if (!is_outdated_ && promise > 1e-13 * primal && favours_updates(H_.shape()) &&
