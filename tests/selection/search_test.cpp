@@ -35,7 +35,7 @@ inline void off_target(const selection::FoldJob& job) {
 TEST_CASE("leaving one out of a mean gives the R^2 of the formula") {
   const selection::CrossValidator validator = validator_of(12);
   const auto mean = [&](const selection::FoldJob& job) {
-    const double value = job.weights.dot(validator.scorer().target().y) / job.weights.sum();
+    const double value = job.weights.dot(VectorXd::LinSpaced(12, 0, 11)) / job.weights.sum();
     job.deliver(0, {Status::converged, VectorXd::Constant(1, value)});
   };
   CHECK_THAT(validator.cross_validate(mean, {}).score, WithinRel(1 - 144.0 / 121, 1e-13));

@@ -80,7 +80,7 @@ class CrossValidator {
         delivered = row - cells.first + 1;
         by_cell[delivered - 1][fold].status = out.status;
         if (was_interrupted(out.status)) return;
-        by_cell[delivered - 1][fold].tally = scorer_.tally(held, out);
+        by_cell[delivered - 1][fold].tally = scorer_.tally(fold, held, out);
         if (values != nullptr) (*values)[fold] = std::move(out);
       };
       const bool is_read_back = values != nullptr || scorer_.is_callers();
@@ -101,7 +101,7 @@ class CrossValidator {
     List<HeldOut> by_fold(folds_.count());
     CrossValidation result = std::move(validate(learner, {}, run, &by_fold)[0]);
     result.folds = folds_.of_row;
-    result.classes = scorer_.target().classes;
+    result.classes = scorer_.classes();
     result.predictions = gathered(by_fold, &HeldOut::values, 1);
     result.decision_values = gathered(by_fold, &HeldOut::decision_values, 0);
     result.probabilities = gathered(by_fold, &HeldOut::probabilities, 0);

@@ -28,21 +28,24 @@ struct Target {
   /// Of y and a decision value. If empty, it is the squared error, or for labels the multinomial's.
   std::function<double(double, double)> unit_deviance{};
 
-  /// f(k, class, weight) for each class that rows[k] counts in.
+  Target only(const Indices& rows) const {
+    return {kind, picked(y, rows), picked(weights, rows), classes, unit_deviance};
+  }
+
+  /// f(row, class, weight) for each class that a row counts in.
   template <class F>
-  void for_each_case(const Indices& rows, const F& f) const {
-    for (Index k = 0; k < rows.size(); ++k) {
-      const Index i = rows[k];
+  void for_each_case(const F& f) const {
+    for (Index i = 0; i < y.size(); ++i) {
       if (weights[i] == 0) continue;
-      if (kind == Kind::label) f(k, class_of(y[i], classes), weights[i]);
-      if (kind == Kind::proportion && y[i] < 1) f(k, 0, weights[i] * (1 - y[i]));
-      if (kind == Kind::proportion && y[i] > 0) f(k, 1, weights[i] * y[i]);
+      if (kind == Kind::label) f(i, class_of(y[i], classes), weights[i]);
+      if (kind == Kind::proportion && y[i] < 1) f(i, 0, weights[i] * (1 - y[i]));
+      if (kind == Kind::proportion && y[i] > 0) f(i, 1, weights[i] * y[i]);
     }
   }
 
-  List<double> class_totals(const Indices& rows) const {
+  List<double> class_totals() const {
     List<double> totals(classes.size());
-    for_each_case(rows, [&](Index /*k*/, Index c, double weight) { totals[c] += weight; });
+    for_each_case([&](Index /*i*/, Index c, double weight) { totals[c] += weight; });
     return totals;
   }
 };
@@ -53,12 +56,11 @@ inline Index count_positive(const List<double>& values) {
 
 /// The chance that a case of the class `positive` has a greater value than a case of another. A tie
 /// counts half.
-inline double area_under_roc(const Target& target, const Indices& rows, Index positive,
-                             const Eigen::VectorXd& values) {
+inline double area_under_roc(const Target& target, Index positive, const Eigen::VectorXd& values) {
   const Ranks ranks(values);
   List<double> positives(ranks.count);
   List<double> negatives(ranks.count);
-  target.for_each_case(rows, [&](Index k, Index c, double weight) {
+  target.for_each_case([&](Index k, Index c, double weight) {
     (c == positive ? positives : negatives)[ranks.of[k]] += weight;
   });
   double area = 0;
@@ -87,25 +89,27 @@ class Scorer {
   using Kind = Score::Kind;
 
   /// The score is not the automatic one.
-  Scorer(Score score, Target target, const Partition& folds)
-      : score_(std::move(score)), target_(std::move(target)) {
-    Indices held;
-    Eigen::VectorXd& weights = target_.weights;
+  Scorer(Score score, Target target, const Partition& folds) : score_(std::move(score)) {
+    Eigen::VectorXd& weights = target.weights;
     for (Index i = 0; i < weights.size(); ++i) {
       if (folds.of_row[i] < 0) weights[i] = 0;
-      if (weights[i] > 0) held.push_back(i);
     }
-    check(folds, held);
-    weight_scale_ = scale_for(*std::max_element(weights.data(), weights.data() + weights.size()));
-    for (const Index i : held) weights[i] *= weight_scale_;
-    class_totals_ = target_.class_totals(held);
-    const DenseView y = strided(std::as_const(target_.y));
+    const Index heaviest =
+        std::max_element(weights.data(), weights.data() + weights.size()) - weights.data();
+    if (weights[heaviest] == 0)
+      reject("every row that folds holds out has weight 0; some must count");
+    weight_scale_ = scale_for(weights[heaviest]);
+    for (double& weight : weights) weight *= weight_scale_;
+    for (const Indices& rows : folds.held) folds_.push_back(target.only(rows));
+    check();
+    class_totals_ = target.class_totals();
+    const DenseView y = strided(std::as_const(target.y));
     const double deviation = column_moments({y, weights.data()}).deviation[0];
-    unit_ = deviation > 0 ? deviation : std::max(std::abs(target_.y[held[0]]), 1.0);
+    unit_ = deviation > 0 ? deviation : std::max(std::abs(target.y[heaviest]), 1.0);
   }
 
   Kind kind() const { return score_.kind(); }
-  const Target& target() const { return target_; }
+  const Eigen::VectorXd& classes() const { return folds_[0].classes; }
   bool is_callers() const { return is(Kind::maximized) || is(Kind::minimized); }
 
   /// 1 if a higher score is better, and otherwise -1.
@@ -115,23 +119,22 @@ class Scorer {
   }
 
   bool needs_probabilities() const {
-    return is(Kind::log_loss) || (is(Kind::deviance) && target_.kind == Target::Kind::label) ||
-           (is(Kind::auc) && target_.classes.size() > 2);
+    return is(Kind::log_loss) || (is(Kind::deviance) && is_of(Target::Kind::label)) ||
+           (is(Kind::auc) && classes().size() > 2);
   }
 
-  Tally tally(const Indices& rows, const HeldOut& out) const {
-    Tally tally;
-    for (const Index i : rows) tally.weight += target_.weights[i];
-    if (tally.weight == 0) return {};
-    if (is(Kind::balanced_accuracy)) return recalls(rows, out);
+  /// `rows` are those of the fold.
+  Tally tally(Index fold, const Indices& rows, const HeldOut& out) const {
+    const Target& held = folds_[fold];
+    const double weight = held.weights.sum();
+    if (weight == 0) return {};
+    if (is(Kind::balanced_accuracy)) return recalls(held, out);
     if (is(Kind::auc) || is_callers()) {
-      tally.score = is_callers() ? callers(rows, out) : auc(rows, out);
-      return is_nan(tally.score) ? Tally{}
-                                 : Tally{tally.score, tally.score * tally.weight, tally.weight};
+      const double score = is_callers() ? callers(held, rows, out) : auc(held, out);
+      return is_nan(score) ? Tally{} : Tally{score, score * weight, weight};
     }
-    tally.sum = total_loss(rows, out);
-    tally.score = score_of(tally.sum / tally.weight);
-    return tally;
+    const double sum = total_loss(held, out);
+    return {score_of(sum / weight), sum, weight};
   }
 
   /// The score, given the mean of the tallies.
@@ -143,37 +146,38 @@ class Scorer {
  private:
   bool is(Kind wanted) const { return kind() == wanted; }
 
-  void check(const Partition& folds, const Indices& held) const {
-    if (held.empty()) reject("every row that folds holds out has weight 0; some must count");
+  bool is_of(Target::Kind wanted) const { return folds_[0].kind == wanted; }
+
+  void check() const {
     if (is_callers() && !score_.function()) reject("score is an empty function");
     const bool is_of_classes =
         is(Kind::accuracy) || is(Kind::balanced_accuracy) || is(Kind::auc) || is(Kind::log_loss);
-    if (is_of_classes && target_.kind == Target::Kind::quantity) {
+    if (is_of_classes && is_of(Target::Kind::quantity)) {
       reject("score is ", kind(), ", which is for classes, but the model is a ",
              "regression; use deviance, rmse or r_squared");
     }
-    if ((is(Kind::rmse) || is(Kind::r_squared)) && target_.kind == Target::Kind::label) {
+    if ((is(Kind::rmse) || is(Kind::r_squared)) && is_of(Target::Kind::label)) {
       reject("score is ", kind(), ", which is for quantities, but the model is a ",
              "classifier; use accuracy, balanced_accuracy, auc, log_loss or deviance");
     }
-    const auto is_mixed = [&](const Indices& rows) {
-      return count_positive(target_.class_totals(rows)) > 1;
+    const auto is_mixed = [](const Target& held) {
+      return count_positive(held.class_totals()) > 1;
     };
-    if (is(Kind::auc) && std::none_of(folds.held.begin(), folds.held.end(), is_mixed)) {
+    if (is(Kind::auc) && std::none_of(folds_.begin(), folds_.end(), is_mixed)) {
       reject("score is auc but no fold holds two classes; use fewer folds, or another score");
     }
   }
 
   bool is_wrong(const HeldOut& out, Index k, Index c) const {
-    if (target_.kind == Target::Kind::label) return out.values[k] != target_.classes[c];
+    if (is_of(Target::Kind::label)) return out.values[k] != classes()[c];
     return (out.decision_values(k, 0) > 0) != (c == 1);
   }
 
   /// Squared errors are in units of the deviation of y, so that they stay in range.
-  double total_loss(const Indices& rows, const HeldOut& out) const {
+  double total_loss(const Target& held, const HeldOut& out) const {
     double sum = 0;
     if (is(Kind::accuracy) || needs_probabilities()) {
-      target_.for_each_case(rows, [&](Index k, Index c, double weight) {
+      held.for_each_case([&](Index k, Index c, double weight) {
         if (is(Kind::accuracy)) {
           sum += is_wrong(out, k, c) ? weight : 0;
         } else {
@@ -182,24 +186,23 @@ class Scorer {
       });
       return is(Kind::deviance) ? 2 * sum : sum;
     }
-    const bool is_squared = !is(Kind::deviance) || !target_.unit_deviance;
+    const bool is_squared = !is(Kind::deviance) || !held.unit_deviance;
     const double unit = is(Kind::deviance) ? 1 : unit_;
-    for (Index k = 0; k < rows.size(); ++k) {
-      const double y = target_.y[rows[k]];
+    for (Index k = 0; k < held.y.size(); ++k) {
+      const double y = held.y[k];
       const double error = (out.values[k] - y) / unit;
-      sum += target_.weights[rows[k]] *
-             (is_squared ? error * error : target_.unit_deviance(y, out.decision_values(k, 0)));
+      sum += held.weights[k] *
+             (is_squared ? error * error : held.unit_deviance(y, out.decision_values(k, 0)));
     }
     return sum;
   }
 
   /// The fold's own score weighs its own classes equally, and its tally those of all the folds.
-  Tally recalls(const Indices& rows, const HeldOut& out) const {
-    const List<double> totals = target_.class_totals(rows);
+  Tally recalls(const Target& held, const HeldOut& out) const {
+    const List<double> totals = held.class_totals();
     List<double> missed(totals.size());
-    target_.for_each_case(rows, [&](Index k, Index c, double weight) {
-      missed[c] += is_wrong(out, k, c) ? weight : 0;
-    });
+    held.for_each_case(
+        [&](Index k, Index c, double weight) { missed[c] += is_wrong(out, k, c) ? weight : 0; });
     Tally tally{0};
     for (Index c = 0; c < totals.size(); ++c) {
       if (totals[c] == 0) continue;
@@ -211,12 +214,12 @@ class Scorer {
     return tally;
   }
 
-  double auc(const Indices& rows, const HeldOut& out) const {
-    const List<double> totals = target_.class_totals(rows);
+  static double auc(const Target& held, const HeldOut& out) {
+    const List<double> totals = held.class_totals();
     if (count_positive(totals) < 2) return no_score;
     const auto area = [&](Index c, const DenseMatrix& values, Index column) {
-      return area_under_roc(target_, rows, c,
-                            tabulate(rows.size(), [&](Index k) { return values(k, column); }));
+      return area_under_roc(held, c,
+                            tabulate(held.y.size(), [&](Index k) { return values(k, column); }));
     };
     if (totals.size() == 2) return area(1, out.decision_values, out.decision_values.cols() - 1);
     double sum = 0;
@@ -226,14 +229,14 @@ class Scorer {
     return sum / to_double(count_positive(totals));
   }
 
-  double callers(const Indices& rows, const HeldOut& out) const {
-    const auto weight = [&](Index k) { return target_.weights[rows[k]] / weight_scale_; };
-    return score_.function()({rows, picked(target_.y, rows), tabulate(rows.size(), weight),
-                              out.values, out.decision_values, out.probabilities, target_.classes});
+  double callers(const Target& held, const Indices& rows, const HeldOut& out) const {
+    const auto weight = [&](Index k) { return held.weights[k] / weight_scale_; };
+    return score_.function()({rows, held.y, tabulate(rows.size(), weight), out.values,
+                              out.decision_values, out.probabilities, held.classes});
   }
 
   Score score_;
-  Target target_;  // Its weights are 0 on rows that are never held out, and below 2.
+  List<Target> folds_;  ///< With weights below 2.
   double weight_scale_ = 1;
   List<double> class_totals_;
   double unit_ = 1;

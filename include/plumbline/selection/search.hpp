@@ -68,7 +68,7 @@ struct Search {
     const char* const edge = place == 0 ? axis.first : axis.last;
     const double gain = std::abs(best() - (&scores(row, column))[place == 0 ? stride : -stride]);
     const double error = standard_errors(row, column);
-    if (edge == nullptr || gain <= (is_nan(error) ? 0 : error / 1000)) return;
+    if (edge == nullptr || gain <= (is_nan(error) ? 0 : error / 100)) return;
     warnings.add("grid_edge", text("the best ", axis.name, " is the ", edge,
                                    " that was tried: a wider grid may do better"));
   }
