@@ -87,8 +87,7 @@ inline std::vector<SvrFit> fit_svr_path(const MatrixRef& X, const VectorRef& y,
   return fit_svr_path(X, y, std::nullopt, Cs, options);
 }
 
-/// Scores `fit_svc` with these options on `options.folds` folds, which `options.seed` chooses. Each
-/// fold has its share of every class.
+/// Scores `fit_svc` with these options by `options.score`, on `options.folds`.
 PLUMBLINE_ENTRY CrossValidation cross_validate_svc(const MatrixRef& X, const LabelsRef& labels,
                                                    const WeightsRef& weights,
                                                    const SvcOptions& options = {});
@@ -104,6 +103,23 @@ PLUMBLINE_ENTRY CrossValidation cross_validate_svr(const MatrixRef& X, const Vec
 inline CrossValidation cross_validate_svr(const MatrixRef& X, const VectorRef& y,
                                           const SvrOptions& options = {}) {
   return cross_validate_svr(X, y, std::nullopt, options);
+}
+
+/// The same for the nu forms.
+PLUMBLINE_ENTRY CrossValidation cross_validate_nu_svc(const MatrixRef& X, const LabelsRef& labels,
+                                                      const WeightsRef& weights,
+                                                      const NuSvcOptions& options = {});
+inline CrossValidation cross_validate_nu_svc(const MatrixRef& X, const LabelsRef& labels,
+                                             const NuSvcOptions& options = {}) {
+  return cross_validate_nu_svc(X, labels, std::nullopt, options);
+}
+
+PLUMBLINE_ENTRY CrossValidation cross_validate_nu_svr(const MatrixRef& X, const VectorRef& y,
+                                                      const WeightsRef& weights,
+                                                      const NuSvrOptions& options = {});
+inline CrossValidation cross_validate_nu_svr(const MatrixRef& X, const VectorRef& y,
+                                             const NuSvrOptions& options = {}) {
+  return cross_validate_nu_svr(X, y, std::nullopt, options);
 }
 
 /// Cross-validates each C and gamma of the grid on the same folds, and fits all the rows with the
@@ -126,6 +142,29 @@ PLUMBLINE_ENTRY Fit<SvrModel, GridReport> grid_search_svr(const MatrixRef& X, co
 inline Fit<SvrModel, GridReport> grid_search_svr(const MatrixRef& X, const VectorRef& y,
                                                  const Grid& grid, const SvrOptions& options = {}) {
   return grid_search_svr(X, y, std::nullopt, grid, options);
+}
+
+/// The same for `fit_nu_svc`, over nu and gamma.
+PLUMBLINE_ENTRY Fit<SvcModel, GridReport> grid_search_nu_svc(const MatrixRef& X,
+                                                             const LabelsRef& labels,
+                                                             const WeightsRef& weights,
+                                                             const Grid& grid,
+                                                             const NuSvcOptions& options = {});
+inline Fit<SvcModel, GridReport> grid_search_nu_svc(const MatrixRef& X, const LabelsRef& labels,
+                                                    const Grid& grid,
+                                                    const NuSvcOptions& options = {}) {
+  return grid_search_nu_svc(X, labels, std::nullopt, grid, options);
+}
+
+/// The same for `fit_nu_svr`, over C and gamma at `options.nu`.
+PLUMBLINE_ENTRY Fit<SvrModel, GridReport> grid_search_nu_svr(const MatrixRef& X, const VectorRef& y,
+                                                             const WeightsRef& weights,
+                                                             const Grid& grid,
+                                                             const NuSvrOptions& options = {});
+inline Fit<SvrModel, GridReport> grid_search_nu_svr(const MatrixRef& X, const VectorRef& y,
+                                                    const Grid& grid,
+                                                    const NuSvrOptions& options = {}) {
+  return grid_search_nu_svr(X, y, std::nullopt, grid, options);
 }
 
 /// The certificate of anyone's two-class solution: an unsigned multiplier for each row, and

@@ -117,9 +117,10 @@ inline void to_json(nlohmann::json& json, const CrossValidation& r) {
 }
 
 inline void to_json(nlohmann::json& json, const GridReport& r) {
-  json = PLUMBLINE_FIELDS(r.status, r.C, r.gamma, r.score, r.scored_by, r.finished_cells,
+  json = PLUMBLINE_FIELDS(r.status, r.C, r.nu, r.gamma, r.score, r.scored_by, r.finished_cells,
                           r.refitted, r.fit, r.seconds, r.warnings);
   json["grid"] = {{"C", r.grid.C}, {"gamma", r.grid.gamma}};
+  if (r.nu) json["grid"]["nu"] = r.grid.nu;
   json["standard_errors"] = detail::io::reported(r.standard_errors.rowwise());
   json["scores"] = detail::io::reported(r.scores.rowwise());
 }

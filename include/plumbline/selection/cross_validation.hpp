@@ -75,20 +75,20 @@ class CrossValidator {
     List<List<Verdict>> by_cell(cells.count, List<Verdict>(folds_.count()));
     parallel_for(folds_.count(), workers_, [&](Index fold, int /*worker*/) {
       const Indices& held = folds_.held[fold];
-      Index delivered = 0;
       const auto deliver = [&](Index row, HeldOut out) {
-        delivered = row - cells.first + 1;
-        by_cell[delivered - 1][fold].status = out.status;
+        Verdict& verdict = by_cell[row - cells.first][fold];
+        verdict.status = out.status;
         if (was_interrupted(out.status)) return;
-        by_cell[delivered - 1][fold].tally = scorer_.tally(fold, held, out);
+        verdict.tally = scorer_.tally(fold, held, out);
         if (values != nullptr) (*values)[fold] = std::move(out);
       };
       const bool is_read_back = values != nullptr || scorer_.is_callers();
       if (!run.interrupted()) {
         learner({cells, fold, weights_without(fold), held, run, is_read_back, deliver});
       }
-      for (Index k = delivered; k < cells.count; ++k) {
-        by_cell[k][fold].status = run.interruption().value_or(Status::stopped);
+      for (List<Verdict>& verdicts : by_cell) {
+        Status& status = verdicts[fold].status;
+        if (was_interrupted(status)) status = run.interruption().value_or(status);
       }
     });
     List<CrossValidation> results;
@@ -110,7 +110,7 @@ class CrossValidator {
 
  private:
   struct Verdict {
-    Status status = Status::converged;
+    Status status = Status::stopped;  ///< Until the cell is delivered.
     Tally tally;
   };
 

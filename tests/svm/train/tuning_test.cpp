@@ -161,6 +161,61 @@ TEST_CASE("a fold whose fit lacks a class keeps its columns in place") {
                       pl::InvalidInput, "fold 0 (counting from 0) leaves only one class");
 }
 
+TEST_CASE("one against the rest has a held-out value for each class that a fold saw") {
+  const auto [X, y] = plain::ring(80, 4);
+  const Index missing = GENERATE(0, 1, 2);
+  VectorXd folds(80);
+  for (Index i = 0; i < 80; ++i) folds[i] = i % 4 < missing || i < 8 ? 0 : -1;
+  pl::SvcOptions options{.folds = pl::Folds::given(folds)};
+  options.one_vs_rest = true;
+  const MatrixXd values = pl::cross_validate_svc(X, y, options).decision_values.topRows(8);
+  const MatrixXd f = pl::fit_svc(X, y, -folds, options).model.decision_function(X.topRows(8));
+  REQUIRE(values.cols() == 4);
+  CHECK(values.leftCols(missing).array().isNaN().all());
+  CHECK(support::max_abs_error(values.rightCols(f.cols()), f) < 1e-12);
+  if (missing == 2) CHECK(values.col(2) == -values.col(3));
+}
+
+TEST_CASE("the nu forms are cross-validated and searched") {
+  const plain::Sample ring = plain::ring(90, 3);
+  const pl::NuSvcOptions svc{
+      .nu = 0.6, .kernel = pl::Kernel::rbf(0.5), .score = pl::Score::log_loss()};
+  const pl::CrossValidation result = pl::cross_validate_nu_svc(ring.X, ring.y, svc);
+  CHECK(result.predictions == refitted_by_hand(ring, result, [&](const auto& X, const auto& y) {
+          return pl::fit_nu_svc(X, y, svc);
+        }));
+  const auto [model, report] = pl::grid_search_nu_svc(ring.X, ring.y, {.nu = {0.3, 0.9, 0.6}}, svc);
+  CHECK(report.status == pl::Status::converged);
+  CHECK(report.grid.nu == std::vector{0.9, 0.6, 0.3});
+  CHECK_THAT(report.scores(1, 0), WithinRel(result.score, 1e-9));
+  pl::NuSvcOptions best = svc;
+  best.nu = report.nu.value_or(0);
+  CHECK(model.decision_function(ring.X) ==
+        pl::fit_nu_svc(ring.X, ring.y, best).model.decision_function(ring.X));
+  CHECK_THAT(pl::detail::text(report), ContainsSubstring("best nu"));
+
+  const auto [X, y] = plain::wave(60);
+  const pl::Kernel kernel = pl::Kernel::rbf(0.5);
+  const pl::GridReport path =
+      pl::grid_search_nu_svr(X, y, {.C = {0.1, 0.3, 1}}, {.nu = 0.3, .kernel = kernel}).report;
+  CHECK(path.status == pl::Status::converged);
+  CHECK_THAT(path.scores(2, 0),
+             WithinAbs(pl::cross_validate_nu_svr(X, y, {.nu = 0.3, .kernel = kernel}).score, 1e-3));
+  CHECK_THROWS_SAYING(pl::grid_search_svr(X, y, {.nu = {0.5}}), pl::InvalidInput, "grid.nu is set");
+}
+
+TEST_CASE("a nu must be feasible on every fold, and the default ones are") {
+  auto [X, y] = plain::clouds(40, 2, 6);
+  y.tail(34).setConstant(-1);  // 3 rows of 40 allow 0.15, and 1 of 20 allows 0.1.
+  const pl::NuSvcOptions options{.nu = 0.12, .kernel = pl::Kernel::rbf(1), .folds = 2};
+  CHECK_THROWS_SAYING(pl::cross_validate_nu_svc(X, y, options), pl::InvalidInput,
+                      "at most 0.1 for the classes of every fold");
+  const pl::GridReport report =
+      pl::grid_search_nu_svc(X, y, {}, {.kernel = options.kernel, .folds = 2}).report;
+  CHECK_THAT(report.grid.nu.at(0), WithinRel(0.08, 1e-14));
+  CHECK(report.finished_cells == 5);
+}
+
 TEST_CASE("in time order, later rows change no earlier prediction") {
   auto [X, y] = plain::wave(80);
   const pl::SvrOptions options{.kernel = pl::Kernel::rbf(),

@@ -99,6 +99,36 @@ PLUMBLINE_ENTRY Fit<SvrModel, GridReport> grid_search_svr(const MatrixRef& X, co
       detail::svm::search_svm(detail::svm::request_for(X, y, weights, options), grid));
 }
 
+PLUMBLINE_ENTRY CrossValidation cross_validate_nu_svc(const MatrixRef& X, const LabelsRef& labels,
+                                                      const WeightsRef& weights,
+                                                      const NuSvcOptions& options) {
+  return detail::svm::cross_validate_svm(detail::svm::request_for(X, labels, weights, options));
+}
+
+PLUMBLINE_ENTRY CrossValidation cross_validate_nu_svr(const MatrixRef& X, const VectorRef& y,
+                                                      const WeightsRef& weights,
+                                                      const NuSvrOptions& options) {
+  return detail::svm::cross_validate_svm(detail::svm::request_for(X, y, weights, options));
+}
+
+PLUMBLINE_ENTRY Fit<SvcModel, GridReport> grid_search_nu_svc(const MatrixRef& X,
+                                                             const LabelsRef& labels,
+                                                             const WeightsRef& weights,
+                                                             const Grid& grid,
+                                                             const NuSvcOptions& options) {
+  detail::svm::Request request = detail::svm::request_for(X, labels, weights, options);
+  request.nu = 1e-300;  // The option is not used, so it need not be feasible.
+  return detail::svm::typed<SvcModel>(detail::svm::search_svm(request, grid));
+}
+
+PLUMBLINE_ENTRY Fit<SvrModel, GridReport> grid_search_nu_svr(const MatrixRef& X, const VectorRef& y,
+                                                             const WeightsRef& weights,
+                                                             const Grid& grid,
+                                                             const NuSvrOptions& options) {
+  return detail::svm::typed<SvrModel>(
+      detail::svm::search_svm(detail::svm::request_for(X, y, weights, options), grid));
+}
+
 PLUMBLINE_ENTRY Certificate certify(const MatrixRef& X, const LabelsRef& labels,
                                     const WeightsRef& weights, const VectorRef& alpha, double bias,
                                     const SvcOptions& options) {

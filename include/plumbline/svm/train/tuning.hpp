@@ -7,11 +7,11 @@
 #include <vector>
 
 #include "plumbline/selection/search.hpp"
-#include "plumbline/svm/model/coupling.hpp"
 #include "plumbline/svm/train/fit.hpp"
+#include "plumbline/svm/train/held_out.hpp"
 #include "plumbline/svm/train/results.hpp"
 
-// SVMs as learners for selection/: a row of the grid is a C, and a column is a gamma.
+// SVMs as learners for selection/: a row of the grid is a C or a nu, and a column is a gamma.
 
 namespace plumbline::detail::svm {
 
@@ -43,45 +43,34 @@ inline selection::CrossValidator validator_for(const Training& whole) {
   return validator;
 }
 
-/// What a fold's model makes of the held rows. Its classes may be only some of `classes`, by which
-/// the columns are laid out.
-inline selection::HeldOut held_out(const Predictor& model, const Eigen::VectorXd& classes,
-                                   const MatrixView& X, const Indices& held, bool with_values,
-                                   int threads) {
-  const Eigen::VectorXd& own = model.classes.classes;
-  const Index count = own.size();
-  Indices places(count);
-  for (Index c = 0; c < count; ++c) places[c] = class_of(own[c], classes);
-  Indices columns(count == 0 ? 1 : 0);
-  for (Index a = 0; a < count; ++a) {
-    for (Index b = a + 1; b < count; ++b) {
-      columns.push_back(pair_index(places[a], places[b], classes.size()));
-    }
+inline bool is_nu_classifier(const Request& request) {
+  return request.kind == SvmKind::classification && request.nu > 0;
+}
+
+/// The largest nu that the rows of every fold allow, and all the rows too. `asked` must be within
+/// it.
+inline double checked_room_for_nu(double asked, const Request& request,
+                                  const selection::CrossValidator& validator) {
+  double most = 1;
+  for (Index fold = -1; fold < validator.folds().count(); ++fold) {
+    const Eigen::VectorXd weights =
+        request.loss_weights(fold < 0 ? request.weights : validator.weights_without(fold));
+    const Eigen::VectorXd totals =
+        class_totals(request.y, weights, classes_among(request.y, weights));
+    const auto [light, heavy] = std::minmax_element(totals.data(), totals.data() + totals.size());
+    most = std::min(most, 2 / (1 + *heavy / *light));
   }
-  const Index functions = count == 0 ? 1 : pair_count(classes.size());
-  const bool is_calibrated = model.classes.sigmoids.size() > 0;
-  selection::HeldOut out{
-      Status::converged, Eigen::VectorXd(held.size()),
-      selection::filled(held.size(), with_values ? functions : 0, selection::no_score),
-      selection::filled(held.size(), is_calibrated ? classes.size() : 0, 0)};
-  model.functions.evaluate(X, &held, threads, [&](Index k, const double* f) {
-    out.values[k] = model.decide(f);
-    for (Index p = 0; p < columns.size() && with_values; ++p) {
-      out.decision_values(k, columns[p]) = f[p];
-    }
-    if (!is_calibrated) return;
-    List<double> p(count + count * count);
-    couple_probabilities(model.classes, f, p.data() + count, p.data());
-    for (Index c = 0; c < count; ++c) out.probabilities(k, places[c]) = p[c];
-  });
-  return out;
+  if (asked <= most * (1 + 1e-9)) return most;
+  reject("nu is ", rounded(asked, 10), "; it must be at most ", rounded(most, 10),
+         " for the classes of every fold. Lower it, or set balanced");
 }
 
 /// The SVM of `whole`, for each of some ascending Cs and gammas. Scaling, a default gamma or
 /// epsilon, balanced weights and sigmoids come from each fold's own training rows.
 class SvmLearner {
  public:
-  /// With no `gammas` the kernel stays as it is.
+  /// For a nu-classifier, `Cs` holds descending values of nu. With no `gammas` the kernel stays as
+  /// it is.
   SvmLearner(const Training& whole, const selection::CrossValidator& validator, List<double> Cs,
              List<double> gammas)
       : whole_(whole),
@@ -92,7 +81,7 @@ class SvmLearner {
 
   Request request_at(Index row, Index column) const {
     Request request = whole_.request();
-    request.C = Cs_[row];
+    (is_nu_classifier(request) ? request.nu : request.C) = Cs_[row];
     if (!gammas_.empty()) request.kernel = request.kernel.with_gamma(gammas_[column]);
     request.warm_start = nullptr;
     return request;
@@ -116,15 +105,24 @@ class SvmLearner {
     const bool with_values = whole_.count() == 1 || (job.is_read_back && has_room_for_values());
     const Training training(request, job.weights);
     if (count == Cs_.size()) starts_[job.fold].clear();
-    List<List<Outcome>> outcomes =
-        solve_path(training, &Cs_[first], count, request.control, Remainder::skipped,
-                   count < Cs_.size() ? &starts_[job.fold] : nullptr);
-    for (Index k = 0; k < count && !was_interrupted(status_of(outcomes[k])); ++k) {
-      const AnyFit fit = fit_of(training, Cs_[first + k], outcomes[k]);
-      selection::HeldOut out = held_out(*fit.model, whole_.classes(), request.X, job.held,
-                                        with_values, request.control.threads);
-      out.status = fit.report.status;
-      job.deliver(first + k, std::move(out));
+    // The values of C form a path. Each nu is solved alone; `training` reads it from the request.
+    const Index length = is_nu_classifier(request) ? 1 : count;
+    const bool is_continued = count < Cs_.size() && !is_nu_classifier(request);
+    List<List<Outcome>> outcomes;
+    for (Index row = first; row < first + count; row += length) {
+      if (is_nu_classifier(request)) request.nu = Cs_[row];
+      for (List<Outcome>& each :
+           solve_path(training, &Cs_[row], length, request.control, Remainder::skipped,
+                      is_continued ? &starts_[job.fold] : nullptr)) {
+        const Index own = first + outcomes.size();
+        outcomes.push_back(std::move(each));
+        if (was_interrupted(status_of(outcomes.back()))) continue;
+        const AnyFit fit = fit_of(training, Cs_[own], outcomes.back());
+        selection::HeldOut out =
+            held_out(*fit.model, whole_, job.held, with_values, request.control.threads);
+        out.status = fit.report.status;
+        job.deliver(own, std::move(out));
+      }
     }
     if (job.fold == 0) {
       latest_ = std::move(outcomes);
@@ -151,7 +149,9 @@ class SvmLearner {
 inline CrossValidation cross_validate_svm(const Request& request) {
   const Training whole(request, request.weights);
   const selection::CrossValidator validator = validator_for(whole);
-  SvmLearner learner(whole, validator, List<double>(1, request.C), {});
+  const bool has_nu = is_nu_classifier(request);
+  if (has_nu) checked_room_for_nu(request.nu, request, validator);
+  SvmLearner learner(whole, validator, List<double>(1, has_nu ? request.nu : request.C), {});
   CrossValidation result = validator.cross_validate(
       [&](const selection::FoldJob& job) { learner.run(job); }, request.control.run);
   request.control.progress.deliver();
@@ -170,6 +170,21 @@ inline List<double> grid_values(const std::vector<double>& given, const char* na
   List<double> values(count, first);
   for (Index k = 1; k < count; ++k) values[k] = values[k - 1] * factor;
   return values;
+}
+
+/// From the simplest model on: ascending values of C, or for a nu-classifier descending ones of nu.
+inline List<double> rows_to_try(const Grid& grid, const Training& whole,
+                                const selection::CrossValidator& validator) {
+  if (!is_nu_classifier(whole.request())) {
+    if (!grid.nu.empty()) reject("grid.nu is set; only grid_search_nu_svc tries values of nu");
+    return grid_values(grid.C, "grid.C", whole.spread() / 10, 10, 5);
+  }
+  if (!grid.C.empty()) reject("grid.C is set but a nu-classifier has no C; set grid.nu");
+  List<double> nus = grid_values(grid.nu, "grid.nu", 0.05, 2, 5);
+  std::reverse(nus.begin(), nus.end());
+  const double most = checked_room_for_nu(grid.nu.empty() ? 0 : nus[0], whole.request(), validator);
+  for (double& nu : nus) nu *= grid.nu.empty() ? most : 1;
+  return nus;
 }
 
 /// Empty for a kernel without one.
@@ -204,19 +219,26 @@ inline AnyFit refit(const Request& best, const List<Outcome>& fold_fit,
 inline Fit<std::shared_ptr<const Predictor>, GridReport> search_svm(const Request& request,
                                                                     const Grid& grid) {
   const Training whole(request, request.weights);
-  const List<double> Cs = grid_values(grid.C, "grid.C", whole.spread() / 10, 10, 5);
   const List<double> gammas = gammas_to_try(grid, whole);
   const selection::CrossValidator validator = validator_for(whole);
+  const List<double> Cs = rows_to_try(grid, whole, validator);
+  const bool has_nu = is_nu_classifier(request);
   SvmLearner learner(whole, validator, Cs, gammas);
   List<Outcome> fold_fit;
   selection::Search search = search_grid(
-      validator, [&](const selection::FoldJob& job) { learner.run(job); }, {"C", Cs.size()},
+      validator, [&](const selection::FoldJob& job) { learner.run(job); },
+      has_nu ? selection::Axis{"nu", Cs.size(), "largest", "smallest"}
+             : selection::Axis{"C", Cs.size()},
       {"gamma", std::max<Index>(gammas.size(), 1)}, request.control.run,
       [&](Index row, Index /*column*/) { fold_fit = learner.take_fold_fit(row); });
   request.control.progress.deliver();
 
   GridReport report{Cs[search.row],           {},           search.best(), {Cs, gammas},
                     std::move(search.scores), search.status};
+  if (has_nu) {
+    report.nu = std::exchange(report.C, 0);
+    report.grid.nu.swap(report.grid.C);
+  }
   if (!gammas.empty()) report.gamma = gammas[search.column];
   report.warnings = std::move(search.warnings);
   report.finished_cells = search.finished;
