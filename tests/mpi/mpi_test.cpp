@@ -2,11 +2,14 @@
 // CHECK is used, so that a failure on one rank does not take it out of step.
 #include "plumbline/mpi.hpp"
 
+#include <algorithm>
 #include <atomic>
+#include <cmath>
 #include <cstdlib>
 #include <limits>
 
 #include "plumbline/least_squares.hpp"
+#include "plumbline/linear.hpp"
 #include "support/cases.hpp"
 #include "support/catch.hpp"
 #include "support/compare.hpp"
@@ -255,4 +258,115 @@ TEST_CASE("the run control of one rank stops them all together") {
   CHECK(calls == (world.is_last() && way == 2 ? 1 : 0));
   CHECK(is_same_everywhere(fit.model.coefficients()));
   CHECK(is_same_everywhere(VectorXd::Constant(1, static_cast<int>(fit.report.status))));
+}
+
+namespace {
+
+/// Both are proven, so each one's bound must hold for the other.
+void check_same_optimum(const pl::LinearReport& spread, const pl::LinearReport& whole) {
+  CHECK(spread.status == pl::Status::converged);
+  CHECK_THAT(spread.certificate.primal, WithinRel(whole.certificate.primal, 1e-8));
+  CHECK(spread.certificate.dual <= whole.certificate.primal);
+  CHECK(spread.nonzeros == whole.nonzeros);
+}
+
+}  // namespace
+
+TEST_CASE("every smooth loss over the ranks reaches the optimum of one process") {
+  const pl::Loss loss = GENERATE(pl::Loss::squared(), pl::Loss::logistic(), pl::Loss::poisson(),
+                                 pl::Loss::gamma(), pl::Loss::tweedie(1.5), pl::Loss::huber(0.1));
+  const auto [n, is_sparse, is_penalised] =
+      GENERATE(std::tuple(5, false, false), std::tuple(5, false, true), std::tuple(30, true, false),
+               std::tuple(300, true, true));
+  CAPTURE(loss, n, is_penalised);
+  constexpr Index m = 200;
+  support::Random random(9);
+  MatrixXd X = is_sparse ? MatrixXd(random.sparse(m, n, 4)) : random.matrix(m, n);
+  X.col(0) = 100 + random.vector(m).array();
+  const VectorXd y =
+      0.5 +
+      0.45 * (X.col(0) + X.col(1) + random.vector(m) - VectorXd::Constant(m, 100)).array().tanh();
+  VectorXd weights = random.vector(m).array().exp();
+  weights.head(10).setZero();
+  pl::LinearOptions options{.loss = loss, .offset = 0.1 * random.vector(m)};
+  if (is_penalised) {
+    options.ridge = 0.1;
+    options.lasso = 1;
+    options.lower = VectorXd::Constant(n, -0.01);
+    options.standardize = !is_sparse;
+  }
+  const auto whole = pl::fit_linear(X, y, weights, options);
+  pl::LinearOptions own = options;
+  own.offset = share(options.offset);
+  const auto spread =
+      is_sparse ? pl::mpi::fit_linear(MPI_COMM_WORLD, share(X).sparseView(), share(y),
+                                      share(weights), own)
+                : pl::mpi::fit_linear(MPI_COMM_WORLD, share(X), share(y), share(weights), own);
+  check_same_optimum(spread.report, whole.report);
+  CHECK(pl::certify(X, y, weights, spread.model, options).relative_gap < 2e-8);
+  CHECK(is_same_everywhere(spread.model.coefficients()));
+}
+
+TEST_CASE("a path over the ranks is that of one process, though only one rank has rows") {
+  support::Random random(10);
+  const MatrixXd X = random.matrix(30, 60);
+  const VectorXd y = X.col(3) + random.vector(30);
+  const std::vector<double> lassos{3, 20, 0.5};
+  const auto whole = pl::fit_linear_path(X, y, lassos);
+  const auto spread =
+      world.is_last() ? pl::mpi::fit_linear_path(MPI_COMM_WORLD, X, y, lassos)
+                      : pl::mpi::fit_linear_path(MPI_COMM_WORLD, MatrixXd(), VectorXd(), lassos);
+  for (std::size_t k = 0; k < lassos.size(); ++k)
+    check_same_optimum(spread.at(k).report, whole[k].report);
+}
+
+TEST_CASE("classes that lie on different ranks make one classifier") {
+  const int classes = GENERATE(2, 4);
+  support::Random random(11);
+  MatrixXd X = random.matrix(120, 3);
+  Eigen::VectorXi labels(120);
+  for (int i = 0; i < 120; ++i) X(i, 1) += (labels[i] = 7 - 3 * (i * classes / 120)) / 3.0;
+  const auto whole = pl::fit_logistic(X, labels, {.ridge = 1});
+  const auto spread = pl::mpi::fit_logistic(MPI_COMM_WORLD, share(X), share(labels), {.ridge = 1});
+  check_same_optimum(spread.report, whole.report);
+  CHECK(spread.model.classes() == whole.model.classes());
+  CHECK(max_abs_error(spread.model.coefficients(), whole.model.coefficients()) < 1e-4);
+
+  X.col(2) = labels.cast<double>();
+  const auto separated = pl::mpi::fit_logistic(MPI_COMM_WORLD, share(X), share(labels)).report;
+  CHECK(separated.status == pl::Status::no_optimum);
+  CHECK(std::ranges::count(separated.divergent_columns, 2) == 1);
+}
+
+TEST_CASE("a linear fit fails, or stops, on every rank if it does on one") {
+  support::Random random(12);
+  const MatrixXd X = random.matrix(30, 3);
+  VectorXd y = random.vector(30).array().exp();
+  const pl::LinearOptions usual{.loss = pl::Loss::poisson(), .upper = VectorXd::Ones(3)};
+  const auto fit_with = [&](const auto& change) {
+    pl::LinearOptions options = usual;
+    if (world.is_last()) change(options);
+    return pl::mpi::fit_linear(MPI_COMM_WORLD, X, y, options).report;
+  };
+  const auto refuses = [&](const auto& change, const std::string& message) {
+    CHECK_THROWS_SAYING(fit_with(change), pl::InvalidInput, message);
+  };
+  refuses([](auto& options) { options.loss = pl::Loss::quantile(0.5); }, "it must be smooth");
+  if (world.size > 1) {
+    refuses([](auto& options) { options.loss = pl::Loss::gamma(); }, "kind of loss ranges");
+    refuses([](auto& options) { options.lasso = 2; }, "lasso is 0 at entry 0");
+    refuses([](auto& options) { options.upper[2] = 3; }, "upper is 1 at entry 2");
+    refuses([](auto& options) { options.upper = VectorXd(); }, "length of upper ranges");
+  }
+  const auto late = fit_with([](auto& options) { options.time_limit = {}; });
+  CHECK(late.status == pl::Status::time_limit);
+  CHECK_THAT(late.warnings.at(0), ContainsSubstring("allow more time"));
+  const auto refuse = [](const pl::LinearProgress& /*progress*/) { return false; };
+  CHECK(fit_with([&](auto& options) { options.observer = refuse; }).status == pl::Status::stopped);
+  refuses([&](auto& /*options*/) { y[4] = -1; },
+          "on rank " + std::to_string(world.size - 1) + ", y is -1 at row 4");
+  CHECK_THROWS_SAYING(pl::mpi::fit_logistic(MPI_COMM_WORLD, MatrixXd(), VectorXd()),
+                      pl::InvalidInput, "no rows");
+  CHECK_THROWS_SAYING(pl::mpi::fit_logistic(MPI_COMM_WORLD, X, y, VectorXd::Zero(30)),
+                      pl::InvalidInput, "all 0");
 }

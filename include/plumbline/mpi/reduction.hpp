@@ -66,14 +66,35 @@ class MpiReduction final : public Reduction {
     reduce(values, count, MPI_DOUBLE, MPI_MAX);
   }
 
-  /// Returns the flag that is set on every rank once `control` is interrupted on any.
-  const std::atomic<bool>& watch(const Control& control) {
-    control_ = control;
-    return is_interrupted_;
+  /// The values of every rank, one after another.
+  Eigen::VectorXd gathered(const Eigen::VectorXd& own) const {
+    Eigen::VectorXd sizes = Eigen::VectorXd::Unit(size_, rank_) * to_double(own.size());
+    sum(sizes.data(), size_);
+    Eigen::VectorXd all = Eigen::VectorXd::Zero(static_cast<Index>(sizes.sum()));
+    all.segment(static_cast<Index>(sizes.head(rank_).sum()), own.size()) = own;
+    sum(all.data(), all.size());
+    return all;
   }
 
-  /// Why that flag was set.
-  Status interruption() const { return interruption_; }
+  /// A solver polls its run control at any time, and the ranks must take the same branches. So it
+  /// gets options with only a cancel flag, which changes within a reduction, for all at once.
+  template <class Event, class Options>
+  Options in_step(Options options) {
+    control_ = Control(options.time_limit, options.cancel);
+    options.time_limit = Control::Seconds::max();
+    options.cancel = &is_interrupted_;
+    options.observer = [progress =
+                            Progress<Event>(options.observer, control_)](const Event& event) {
+      progress.report(event);
+      return true;
+    };
+    return options;
+  }
+
+  /// Whether a fit that took itself for cancelled has in fact met a time limit.
+  bool ran_out_of_time(Status status) const {
+    return status == Status::stopped && interruption_ == Status::time_limit;
+  }
 
   /// Runs `work`, which may reduce. Either it returns on every rank, or it throws on every rank.
   void together(FunctionRef<void()> work) const {
