@@ -69,6 +69,8 @@ void read_json(const std::string& text) {
   require([&] { return reloaded(document) == document; });
   load_as<pl::LinearModel>(document);
   load_as<pl::MultiLinearModel>(document);
+  load_as<pl::GeneralizedLinearModel>(document);
+  load_as<pl::LogisticModel>(document);
   load_as<pl::SvcModel>(document);
   load_as<pl::SvrModel>(document);
   load_as<pl::OneClassModel>(document);

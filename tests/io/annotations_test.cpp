@@ -13,8 +13,9 @@ namespace io_test {
 namespace {
 
 TEMPLATE_TEST_CASE("members beside the model survive a load, a copy and a save", "",
-                   pl::LinearModel, pl::MultiLinearModel, pl::SvcModel, pl::SvrModel,
-                   pl::OneClassModel, pl::NormalEquations<>, pl::RecursiveLeastSquares<double>,
+                   pl::LinearModel, pl::MultiLinearModel, pl::GeneralizedLinearModel,
+                   pl::LogisticModel, pl::SvcModel, pl::SvrModel, pl::OneClassModel,
+                   pl::NormalEquations<>, pl::RecursiveLeastSquares<double>,
                    pl::RollingLeastSquares<double>) {
   using Json = nlohmann::json;
   Json document = pl::load_json<Json>(fixture(pl::detail::io::Format<TestType>::kind));

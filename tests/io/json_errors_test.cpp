@@ -83,6 +83,12 @@ TEST_CASE("an inconsistent file is refused, naming the place") {
              says("coefficients[1] is null"));
   CHECK_THAT(complaint<pl::LinearModel>("/features", 3), says("has 2 entries; it needs 3"));
   CHECK_THAT(complaint<pl::LinearModel>("/features", 2.5), says("a whole number"));
+  using Generalized = pl::GeneralizedLinearModel;
+  CHECK_THAT(complaint<Generalized>("/loss/type", "probit"), says("loss.type is 'probit'"));
+  CHECK_THAT(complaint<Generalized>("/loss/type", "huber"), says("loss.delta is missing"));
+  CHECK_THAT(complaint<Generalized>("/loss/power", 3), says("power is 3"));
+  CHECK_THAT(complaint<pl::LogisticModel>("/classes/1", 2), says("must ascend"));
+  CHECK_THAT(complaint<pl::LogisticModel>("/classes/3", 10), says("classes has 4 entries"));
   CHECK_THAT(complaint<pl::SvcModel>("/support_vectors/0/indices/0", 2),
              says("support_vectors[0].indices[0] is 2"));
   CHECK_THAT(complaint<pl::SvcModel>("/functions/1/dual_coefficients/indices/1", 0),
@@ -115,6 +121,8 @@ TEST_CASE("a JSON file that claims a huge size is refused before anything large 
   for (const long claim : {1'000'000'000L, 100'000'000L}) {
     CHECK_THROWS_AS(load_with<pl::LinearModel>("/features", claim), pl::InvalidInput);
     CHECK_THROWS_AS(load_with<pl::MultiLinearModel>("/features", claim), pl::InvalidInput);
+    CHECK_THROWS_AS(load_with<pl::GeneralizedLinearModel>("/features", claim), pl::InvalidInput);
+    CHECK_THROWS_AS(load_with<pl::LogisticModel>("/features", claim), pl::InvalidInput);
     CHECK_THROWS_AS(load_with<pl::SvcModel>("/features", claim), pl::InvalidInput);
     CHECK_THROWS_AS(load_with<pl::SvrModel>("/features", claim), pl::InvalidInput);
   }

@@ -25,6 +25,23 @@ TEST_CASE("every finite double and float keeps its bits") {
   CHECK(reloaded(pl::BasicLinearModel<float>(floats)).coefficients() == floats);
 }
 
+TEST_CASE("a reloaded generalised or logistic model predicts the same bits") {
+  support::Random random(11);
+  const Eigen::MatrixXd X = random.matrix(20, 3);
+  for (const pl::Loss& loss :
+       {pl::Loss::squared(), pl::Loss::logistic(), pl::Loss::poisson(), pl::Loss::gamma(),
+        pl::Loss::tweedie(1), pl::Loss::huber(0.3), pl::Loss::quantile(0.9)}) {
+    const pl::GeneralizedLinearModel model(loss, random.vector(3), random.normal());
+    CHECK(reloaded(model).loss().kind() == loss.kind());
+    CHECK(reloaded(model).loss().parameter() == loss.parameter());
+    CHECK(reloaded(model).predict(X) == model.predict(X));
+  }
+  const pl::LogisticModel model(Eigen::Vector2d(-0.1, 7), random.matrix(3, 2), random.vector(2));
+  CHECK(reloaded(model).predict(X) == model.predict(X));
+  CHECK(reloaded(model).predict_probabilities(X).probabilities ==
+        model.predict_probabilities(X).probabilities);
+}
+
 TEST_CASE("a reloaded support vector machine predicts the same bits") {
   const pl::Kernel kernel =
       GENERATE(pl::Kernel::linear(), pl::Kernel::rbf(), pl::Kernel::polynomial(2, {}, 1),

@@ -7,6 +7,7 @@
 #include "plumbline/inference.hpp"
 #include "plumbline/io/json.hpp"
 #include "plumbline/least_squares.hpp"
+#include "plumbline/linear.hpp"
 #include "plumbline/rls.hpp"
 #include "plumbline/svm.hpp"
 #include "support/catch.hpp"
@@ -91,6 +92,21 @@ TEST_CASE("Diagnostics in JSON name their columns") {
   CHECK(dependency["others"] == Json::array({is_b ? "a" : "b"}));
   CHECK(std::abs(dependency["multipliers"][0].get<double>() - (is_b ? 2 : 0.5)) < 1e-14);
   CHECK(json["warning_codes"] == Json::array({"rank_deficient"}));
+}
+
+TEST_CASE("A linear fit's report in JSON has its loss, certificate and columns") {
+  // The lasso takes the slope from 8 / 10 to (8 - 3) / 10, for an objective of 2.25 + 1.5.
+  const Line line;
+  const Json json =
+      reread(pl::fit_linear(line.x, line.y, {.loss = pl::Loss::huber(9), .lasso = 3}).report);
+  CHECK(json["loss"] == Json{{"type", "huber"}, {"delta", 9}});
+  CHECK(json["nonzeros"] == 1);
+  CHECK_THAT(json["certificate"]["primal"].get<double>(), WithinRel(3.75, 1e-8));
+
+  const Json separated = reread(pl::fit_logistic(line.x, Eigen::VectorXd{{0, 0, 1, 1, 1}}).report);
+  CHECK(separated["status"] == "no_optimum");
+  CHECK(separated["divergent_columns"] == Json::array({0}));
+  CHECK(separated["warning_codes"] == Json::array({"separation"}));
 }
 
 TEST_CASE("An SVM's report in JSON has its certificate") {

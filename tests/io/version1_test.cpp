@@ -25,6 +25,11 @@ TEST_CASE("version 1: linear models give the values worked by hand") {
   const Eigen::Vector2d x(10, 2);
   CHECK_THAT(load_fixture<pl::LinearModel>().predict_one(x), WithinRel(-1, 1e-15));
   CHECK(load_fixture<pl::MultiLinearModel>().predict_one(x) == Eigen::Vector3d(12, 41, 60));
+  CHECK_THAT(load_fixture<pl::GeneralizedLinearModel>().predict_one(x),
+             WithinRel(std::exp(0.5), 1e-15));
+  const auto logistic = load_fixture<pl::LogisticModel>();
+  CHECK(logistic.decision_function(x.transpose()) == Eigen::RowVector3d(-1, 1, 0));
+  CHECK(logistic.predict_one(x) == 5);
 }
 
 TEST_CASE("version 1: support vector machines give the values worked by hand") {
@@ -66,8 +71,9 @@ TEST_CASE("version 1: streams carry on to the batch fit") {
 }
 
 TEMPLATE_TEST_CASE("version 1: a file is written as it was read, and no part can be missing", "",
-                   pl::LinearModel, pl::MultiLinearModel, pl::SvcModel, pl::SvrModel,
-                   pl::OneClassModel, pl::NormalEquations<>, pl::RecursiveLeastSquares<double>,
+                   pl::LinearModel, pl::MultiLinearModel, pl::GeneralizedLinearModel,
+                   pl::LogisticModel, pl::SvcModel, pl::SvrModel, pl::OneClassModel,
+                   pl::NormalEquations<>, pl::RecursiveLeastSquares<double>,
                    pl::RollingLeastSquares<double>) {
   using Json = nlohmann::json;
   const std::string text = contents(fixture(pl::detail::io::Format<TestType>::kind));

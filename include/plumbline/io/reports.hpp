@@ -17,14 +17,14 @@
 #include "plumbline/data/names.hpp"
 #include "plumbline/diagnostics/result.hpp"
 #include "plumbline/inference/result.hpp"
+#include "plumbline/io/json/linear_models.hpp"
 #include "plumbline/least_squares/report.hpp"
+#include "plumbline/linear/model/report.hpp"
 #include "plumbline/streaming/recursive/report.hpp"
 #include "plumbline/svm/train/results.hpp"
 
 namespace plumbline {
 namespace detail::io {
-
-using Json = nlohmann::json;
 
 template <class Items, class Describe>
 Json described(const Items& items, const Describe& describe) {
@@ -79,7 +79,7 @@ Json fields(const char* source, const Fields&... values) {
   return json;
 }
 
-/// Replaces a column, or a list of columns, by its name.
+/// Replaces a column, or a list of columns, by its name. To JSON a number is a list of itself.
 inline void name_columns(Json& columns, const std::vector<std::string>& names) {
   for (Json& column : columns) column = name_of(names, column.get<Index>());
 }
@@ -102,6 +102,13 @@ inline void to_json(nlohmann::json& json, const RecursiveReport& r) {
 
 inline void to_json(nlohmann::json& json, const Certificate& c) {
   json = PLUMBLINE_FIELDS(c.primal, c.dual, c.relative_gap, c.kkt_residual, c.feasible, c.has_gap);
+}
+
+inline void to_json(nlohmann::json& json, const LinearReport& r) {
+  json = PLUMBLINE_FIELDS(r.status, r.certificate, r.ridge, r.lasso, r.nonzeros,
+                          r.divergent_columns, r.dependent_columns, r.iterations, r.gram_matrices,
+                          r.cg_iterations, r.working_set, r.seconds, r.warnings);
+  json["loss"] = detail::io::write_loss(r.loss);
 }
 
 inline void to_json(nlohmann::json& json, const SvmReport& r) {

@@ -120,12 +120,6 @@ Json json_array(const Scalar* values, Index count) {
   });
 }
 
-/// An array for each of the first `count` columns of a matrix that is stored by columns.
-template <class Matrix>
-Json json_columns(const Matrix& matrix, Index count) {
-  return json_list(count, [&](Index k) { return json_array(matrix.col(k).data(), matrix.rows()); });
-}
-
 template <class Vector>
 Json json_array(const Vector& values) {
   return json_array(values.data(), values.size());

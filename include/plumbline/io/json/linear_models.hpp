@@ -1,10 +1,11 @@
 #pragma once
 
+#include <array>
 #include <utility>
 
 #include "plumbline/io/json/format.hpp"
-#include "plumbline/model/linear_model.hpp"
-#include "plumbline/model/multi_linear_model.hpp"
+#include "plumbline/linear/model/generalized_model.hpp"
+#include "plumbline/linear/model/logistic_model.hpp"
 
 namespace plumbline::detail::io {
 
@@ -34,9 +35,11 @@ template <>
 struct Format<MultiLinearModel> {
   static constexpr const char* kind = "multi_linear_model";
 
-  static Json write(const MultiLinearModel& model) {
+  template <class Model>
+  static Json write(const Model& model) {
+    const auto column = [&](Index k) { return json_array(model.coefficients().col(k)); };
     return {{"features", model.features()},
-            {"coefficients", json_columns(model.coefficients(), model.outputs())},
+            {"coefficients", json_list(model.intercept().size(), column)},
             {"intercepts", json_array(model.intercept())}};
   }
 
@@ -49,6 +52,58 @@ struct Format<MultiLinearModel> {
     DenseMatrix coefficients(features, outputs);
     for (Index k = 0; k < outputs; ++k) columns.item(k).copy_to(&coefficients(0, k), features);
     return {std::move(coefficients), std::move(intercepts)};
+  }
+};
+
+template <>
+struct Format<LogisticModel> {
+  static constexpr const char* kind = "logistic_model";
+
+  static Json write(const LogisticModel& model) {
+    Json saved = Format<MultiLinearModel>::write(model);
+    saved["classes"] = json_array(model.classes());
+    return saved;
+  }
+
+  static LogisticModel read(const Node& saved, const LoadOptions& options) {
+    const MultiLinearModel scores = Format<MultiLinearModel>::read(saved, options);
+    return {saved.member("classes").vector(), scores.coefficients(), scores.intercept()};
+  }
+};
+
+inline Json write_loss(const Loss& loss) {
+  Json saved{{"type", to_string(loss.kind())}};
+  if (loss.kind() == Loss::Kind::tweedie) saved["power"] = loss.parameter();
+  if (loss.kind() == Loss::Kind::huber) saved["delta"] = loss.parameter();
+  if (loss.kind() == Loss::Kind::quantile) saved["tau"] = loss.parameter();
+  return saved;
+}
+
+inline Loss read_loss(const Node& saved) {
+  const Node type = saved.member("type");
+  if (type.json() == "tweedie") return Loss::tweedie(saved.member("power").real());
+  if (type.json() == "huber") return Loss::huber(saved.member("delta").real());
+  if (type.json() == "quantile") return Loss::quantile(saved.member("tau").real());
+  const std::array plain{Loss::squared(), Loss::logistic(), Loss::poisson(), Loss::gamma()};
+  return plain[type.choice(
+      {"squared", "logistic", "poisson", "gamma", "tweedie", "huber", "quantile"})];
+}
+
+template <>
+struct Format<GeneralizedLinearModel> {
+  static constexpr const char* kind = "generalized_linear_model";
+
+  static Json write(const GeneralizedLinearModel& model) {
+    return {{"loss", write_loss(model.loss())},
+            {"features", model.features()},
+            {"coefficients", json_array(model.coefficients())},
+            {"intercept", model.intercept()}};
+  }
+
+  static GeneralizedLinearModel read(const Node& saved, const LoadOptions& /*options*/) {
+    return {read_loss(saved.member("loss")),
+            saved.member("coefficients").vector(read_features(saved)),
+            saved.member("intercept").real()};
   }
 };
 
