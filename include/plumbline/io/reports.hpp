@@ -19,7 +19,7 @@
 #include "plumbline/inference/result.hpp"
 #include "plumbline/io/json/linear_models.hpp"
 #include "plumbline/least_squares/report.hpp"
-#include "plumbline/linear/model/report.hpp"
+#include "plumbline/linear/model/penalty_report.hpp"
 #include "plumbline/streaming/recursive/report.hpp"
 #include "plumbline/svm/train/results.hpp"
 
@@ -121,6 +121,18 @@ inline void to_json(nlohmann::json& json, const SvmReport& r) {
 inline void to_json(nlohmann::json& json, const CrossValidation& r) {
   json =
       PLUMBLINE_FIELDS(r.status, r.score, r.scored_by, r.standard_error, r.fold_scores, r.warnings);
+}
+
+/// Without the model.
+template <class Model>
+void to_json(nlohmann::json& json, const PenaltyReport<Model>& r) {
+  json = PLUMBLINE_FIELDS(r.status, r.lasso, r.ridge, r.score, r.standard_error, r.scored_by,
+                          r.finished_cells, r.refitted, r.fit, r.seconds, r.warnings);
+  const auto& other = r.one_standard_error;
+  json["one_standard_error"] = PLUMBLINE_FIELDS(other.lasso, other.ridge, other.score, other.fit);
+  json["grid"] = {{"lasso", r.grid.lasso}, {"ridge", r.grid.ridge}};
+  json["scores"] = detail::io::reported(r.scores.rowwise());
+  json["standard_errors"] = detail::io::reported(r.standard_errors.rowwise());
 }
 
 inline void to_json(nlohmann::json& json, const GridReport& r) {

@@ -5,6 +5,7 @@
 #include <thread>
 #include <vector>
 
+#include "plumbline/io/reports.hpp"
 #include "plumbline/least_squares.hpp"
 #include "plumbline/linear.hpp"
 #include "support/catch.hpp"
@@ -206,6 +207,10 @@ TEST_CASE("a search over both penalties scores each cell, and names an edge") {
   CHECK((report.lasso == 3 && report.ridge == 0));
   REQUIRE(report.warnings.size() == 1);
   CHECK_THAT(report.warnings[0], ContainsSubstring("the best lasso is the smallest"));
+  const nlohmann::json json = report;
+  CHECK(json.at("scores").at(1).at(0) == report.scores(1, 0));
+  CHECK(json.at("one_standard_error").at("lasso") == report.one_standard_error.lasso);
+  CHECK(json.at("scored_by") == "deviance");
   CHECK(pl::certify(data.X, labels, model, {.lasso = 3}).relative_gap < 1e-8);
 
   const pl::LogisticSearch chosen =
