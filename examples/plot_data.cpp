@@ -1,4 +1,4 @@
-// The numbers behind three of the manual's pictures, which `./run plots` then draws.
+// The numbers behind four of the manual's pictures, which `./run plots` then draws.
 //
 //   plot_data [FOLDER]    writes CSV files there, or else prints them
 #include <Eigen/Core>
@@ -7,9 +7,11 @@
 #include <iostream>
 #include <map>
 #include <plumbline/diagnostics.hpp>
+#include <plumbline/linear.hpp>
 #include <plumbline/svm.hpp>
 #include <sstream>
 #include <string>
+#include <vector>
 
 #include "support/csv.hpp"
 
@@ -56,12 +58,30 @@ void add_diagnostics(Files& files) {
   cells << '\n';
 }
 
+/// The standardised coefficients of a logistic lasso, with a row for each penalty.
+void add_lasso_path(Files& files) {
+  const support::Table table = support::read_sample("breast_cancer.csv");
+  const Eigen::MatrixXd X = table.without({"malignant"}).values;
+  const Eigen::VectorXd y = table.column("malignant");
+  const Eigen::RowVectorXd deviations =
+      (X.rowwise() - X.colwise().mean()).cwiseAbs2().colwise().mean().cwiseSqrt();
+  const pl::LinearOptions options{.loss = pl::Loss::logistic(), .standardize = true};
+  std::vector<double> lassos = pl::lasso_grid(X, y, options, 60);
+  lassos.resize(36);
+  for (const auto& [model, report] : pl::fit_linear_path(X, y, lassos, options)) {
+    std::ostream& line = files["lasso_path.csv"] << report.lasso;
+    for (pl::Index j = 0; j < X.cols(); ++j) line << ',' << model.coefficients()[j] * deviations[j];
+    line << '\n';
+  }
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
   Files files;
   add_margin(files);
   add_diagnostics(files);
+  add_lasso_path(files);
   for (const auto& [name, text] : files) {
     if (argc < 2) {
       std::cout << name << '\n' << text.str() << '\n';
