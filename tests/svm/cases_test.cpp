@@ -1,9 +1,12 @@
 // The small inputs that break other tools, against answers computed to 150 digits.
 #include "support/cases.hpp"
 
+#include <cmath>
 #include <string>
+#include <vector>
 
 #include "plumbline/io/libsvm.hpp"
+#include "support/exact.hpp"
 #include "svm/plain_loops.hpp"
 
 namespace pl = plumbline;
@@ -60,6 +63,53 @@ TEST_CASE("svc_poly_stall: kernel values of 1e12 give the answer, and no false p
   const double objective = support::expected_value("svc_poly_stall", "objective");
   CHECK_THAT(fit.report.certificate.dual, WithinRel(objective, 1e-2));
   CHECK(fit.model.predict(X) == y);
+}
+
+TEST_CASE("svc_poly_stall: its kernel values, as doubles, do not fix the optimum within 1e-4") {
+  using support::Quad;
+  const auto data = read_svm_case("svc_poly_stall");
+  const Eigen::VectorXd rows = support::expected_vector("svc_poly_stall", "support_rows_0based");
+  const auto x = [&](std::size_t k) { return Quad{data.X(std::lround(rows.data()[k]), 0)}; };
+  const auto y = [&](std::size_t k) { return data.y[std::lround(rows.data()[k])]; };
+  // The optimum on the four support vectors, whose multipliers are all free: K beta + bias = y and
+  // sum(beta) = 0. Each kernel value is exact, or so many ulps from its double.
+  const auto optimum = [&](double ulps) {
+    std::vector<std::vector<Quad>> columns(6, {1, 1, 1, 1, 0});
+    for (std::size_t j = 0; j < 4; ++j) {
+      for (std::size_t i = 0; i < 4; ++i) {
+        const Quad base = x(i) * x(j) + 1;
+        const Quad exact = base * base * base * base;
+        const auto held = static_cast<double>(exact);
+        const double ulp = std::nextafter(held, 2 * held) - held;
+        columns[j][i] = ulps == 0 ? exact : Quad{held} + ulps * ulp * y(i) * y(j);
+        CHECK(static_cast<double>(columns[j][i]) == held);
+      }
+      columns[j][4] = 1;
+      columns[5][j] = y(j);
+    }
+    const std::vector<Quad> beta = support::householder_solve(columns);
+    double objective = 0;
+    for (std::size_t i = 0; i < 4; ++i) {
+      const double alpha = y(i) * static_cast<double>(beta[i]);
+      CHECK((alpha > 0 && alpha < 100));
+      objective += alpha / 2;
+    }
+    return objective;
+  };
+  const double objective = support::expected_value("svc_poly_stall", "objective");
+  CHECK_THAT(optimum(0), WithinRel(objective, 1e-7));
+  CHECK(optimum(-0.49) - optimum(0.49) > 3e-4 * objective);  // No figure is within 1e-4 of both.
+}
+
+TEST_CASE("svc_poly_stall converges once its rounding is allowed for, or scaled away") {
+  const auto [X, y] = read_svm_case("svc_poly_stall");
+  const pl::Kernel kernel = pl::Kernel::polynomial(4, 1, 1);
+  const pl::SvcFit fit = pl::fit_svc(X, y, {.C = 100, .kernel = kernel, .tolerance = 0.03});
+  CHECK(fit.report.status == pl::Status::converged);
+  CHECK_THAT(fit.report.certificate.primal,
+             WithinRel(support::expected_value("svc_poly_stall", "objective"), 0.03));
+  CHECK(pl::fit_svc(X, y, {.C = 100, .kernel = kernel, .standardize = true}).report.status ==
+        pl::Status::converged);
 }
 
 TEST_CASE("svc_rbf_timestamp: distances do not cancel, and a rebuilt model has the same bits") {

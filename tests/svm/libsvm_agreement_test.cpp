@@ -54,7 +54,8 @@ svm_parameter peer_settings(int formulation, const pl::Kernel& kernel) {
   settings.C = 2;
   settings.p = 0.2;
   settings.nu = formulation == NU_SVC ? 0.6 : 0.2;
-  settings.eps = 1e-7;
+  // On the nu forms LIBSVM runs out of steps before it reaches 1e-7.
+  settings.eps = formulation == NU_SVC || formulation == NU_SVR ? 1e-5 : 1e-7;
   settings.cache_size = 40;
   return settings;
 }

@@ -204,6 +204,38 @@ TEST_CASE("a nu below the overlap of the classes is never converged, and ends so
   CHECK_THAT(model.predict_probabilities(X).probabilities(0, 1), WithinAbs(0.51, 0.01));
 }
 
+TEST_CASE("rows that occur in both classes and can carry nu alone end the fit at once") {
+  auto [X, y] = plain::clouds(100, 2, 4);
+  X.topRows(10) = X.bottomRows(10);
+  y.head(10) = -y.tail(10);
+  const pl::SvmReport report =
+      pl::fit_nu_svc(X, y, {.nu = 0.19, .kernel = pl::Kernel::rbf(9)}).report;
+  CHECK(report.status == pl::Status::no_optimum);
+  CHECK(report.iterations == 0);
+  CHECK(report.certificate.feasible);
+  CHECK(std::abs(report.certificate.dual) < 1e-12);
+  check_nu_svc(X, y, {.nu = 0.21, .kernel = pl::Kernel::rbf(9)});
+}
+
+TEST_CASE("linear nu fits converge whatever the units of each column, the offsets and C") {
+  const auto solver = GENERATE(pl::Solver::automatic, pl::Solver::coordinate_descent);
+  for (std::uint64_t seed = 0; seed < 20; ++seed) {
+    CAPTURE(solver, seed);
+    support::Random random(seed);
+    auto [X, y] =
+        plain::clouds(20 + 2 * random.index(20), 1 + random.index(6), random.uniform(3, 8), seed);
+    if (seed % 3 == 0) X = X.array().round();
+    for (auto column : X.colwise()) {
+      column = (column.array() + random.uniform(0, 100)) * std::pow(10, random.uniform(-2, 3));
+    }
+    check_nu_svc(X, y, {.nu = random.uniform(0.5, 1), .solver = solver});
+    check_nu_svr(X, y * std::pow(10, random.uniform(-2, 4)) + random.vector(y.size()),
+                 {.C = std::pow(10, random.uniform(-4, 4)),
+                  .nu = random.uniform(0.01, 1),
+                  .solver = solver});
+  }
+}
+
 TEST_CASE("a nu fit that is cut short has a true certificate, and can be resumed") {
   const auto [kernel, solver] = each_method();
   const auto [X, y] = plain::clouds(80, 3, 2);

@@ -64,8 +64,9 @@ inline Eigen::VectorXd term_sizes(const DualProblem& problem) {
 /// Half an ulp of the absolute terms of sum_j beta_j K(x_j, x). The errors of the kernel values
 /// themselves are independent, and add in squares.
 inline double kernel_noise(const DualProblem& problem, const Eigen::VectorXd& beta) {
-  Eigen::VectorXd terms = term_sizes(problem);
-  for (Index i = 0; i < terms.size(); ++i) terms[i] *= beta[i];
+  const Eigen::VectorXd sizes = term_sizes(problem);
+  Eigen::VectorXd terms = problem.coefficients(beta);
+  for (Index k = 0; k < terms.size(); ++k) terms[k] *= sizes[k];
   return epsilon / 2 *
          (l1_norm(terms) + kernel_error(problem.kernel, problem.points) * safe_norm(terms));
 }

@@ -98,6 +98,9 @@ struct DualProblem {
   /// Without targets, scaling the bounds scales the whole solution.
   bool is_homogeneous() const { return spread == 0; }
 
+  /// Whether the tube of two groups is a margin between them, by which a model divides f.
+  bool has_margin() const { return groups > 1 && is_homogeneous(); }
+
   /// What the KKT residual is measured in.
   double unit(const PerGroup& biases) const {
     return is_homogeneous() ? std::abs(groups == 1 ? biases[0] : tube_of(biases)) : spread;

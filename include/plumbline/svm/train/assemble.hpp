@@ -45,14 +45,13 @@ inline double centre_score(const DualProblem& problem, const Eigen::VectorXd& w)
 /// which must not decide a row: the heavier class takes them all.
 PLUMBLINE_COLD inline void scale_to_margin(const DualProblem& problem, Outcome& outcome) {
   const double margin = -outcome.tube;
-  const bool is_proven = outcome.status == Status::converged;
-  const bool is_lost =
-      margin < 1e-290 || outcome.caveats.vanishes ||
-      (!is_proven && outcome.certificate.kkt_residual + outcome.caveats.residual >= 1);
-  outcome.caveats.vanishes = is_lost && (is_proven || outcome.status == Status::precision_limit);
+  const bool is_void = margin < 1e-290 || outcome.caveats.vanishes;
+  const double error = outcome.certificate.kkt_residual + outcome.caveats.residual;
+  if (outcome.status == Status::converged && is_void) outcome.status = Status::no_optimum;
+  outcome.caveats.vanishes = outcome.status == Status::no_optimum ||
+                             (outcome.status == Status::precision_limit && (is_void || error >= 1));
   outcome.equivalent_C = margin < 1e-290 || outcome.caveats.vanishes ? 0 : 1 / margin;
   if (outcome.caveats.vanishes) {
-    if (is_proven) outcome.status = Status::no_optimum;
     outcome.rows.clear();
     outcome.coefficients.clear();
     std::fill_n(outcome.w.data(), outcome.w.size(), 0.0);
@@ -84,7 +83,7 @@ inline void record(const DualProblem& problem, const Solution& solution, Outcome
   outcome.direct_steps = solution.direct_steps;
   outcome.certificate = solution.certificate;
   outcome.caveats = solution.caveats;
-  if (problem.groups > 1 && problem.is_homogeneous()) scale_to_margin(problem, outcome);
+  if (problem.has_margin()) scale_to_margin(problem, outcome);
 }
 
 inline Status status_of(const List<Outcome>& outcomes) {

@@ -22,7 +22,7 @@ inline double best_tube(const DualProblem& problem, const Candidate& candidate, 
 /// `bias` is in the caller's units, and an empty `w` is computed from beta.
 inline Certificate certify_function(const DualProblem& problem, Eigen::VectorXd beta, double bias,
                                     Eigen::VectorXd w, int threads) {
-  if (problem.groups > 1 && problem.is_homogeneous()) {  // The model has divided f by its margin.
+  if (problem.has_margin()) {
     const double margin = fitting_factor(problem, beta);
     scale_multipliers(problem, margin, beta);
     w *= margin;

@@ -48,8 +48,33 @@ inline Solution solve_linear(const DualProblem& problem, const SolverControl& co
   return second;
 }
 
+/// Without targets, points that both groups hold may be able to carry the totals by themselves.
+/// They cancel, so the best w is 0, which a solver would only creep towards. Empty if they cannot.
+PLUMBLINE_COLD inline Eigen::VectorXd cancelling_multipliers(const DualProblem& problem) {
+  const DistinctPoints distinct(problem.points);
+  List<PerGroup> room(distinct.points.size());
+  const auto room_of = [&](Index i) -> PerGroup& {
+    return room[distinct.place[problem.point_of(i)]];
+  };
+  for (Index i = 0; i < problem.variables(); ++i)
+    room_of(i)[problem.group_of(i)] += problem.width(i);
+  double shared = 0;
+  for (const PerGroup& both : room) shared += std::min(both[0], both[1]);
+  if (shared < problem.totals[0]) return {};
+  return tabulate(problem.variables(), [&](Index i) {
+    const double part = std::min(room_of(i)[0], room_of(i)[1]) / room_of(i)[problem.group_of(i)];
+    return problem.bound(i) * part * (problem.totals[0] / shared);
+  });
+}
+
 /// Runs the solver that `control` names, or the one that suits the problem.
 inline Solution solve(const DualProblem& problem, const SolverControl& control, Start start = {}) {
+  if (problem.has_margin() && problem.is_convex) {
+    if (const Eigen::VectorXd beta = cancelling_multipliers(problem); beta.size() > 0) {
+      return {polish(problem, beta, control.tolerance, control.threads), Status::no_optimum,
+              control.solver, 0};
+    }
+  }
   if (control.solver == Solver::automatic && is_linear(problem.kernel)) {
     return solve_linear(problem, control, std::move(start));
   }
