@@ -48,7 +48,7 @@ class ProximalNewton {
       idle = violation < least / 2 || !is_capped ? 0 : idle + 1;
       least = std::min(least, violation);
       if (!end && (idle == 4 || !is_finite(violation))) end = Status::precision_limit;
-      if (end || violation <= control_.tolerance * unit) keep_if_better();
+      if (end || violation <= control_.tolerance * unit) try_solution();
       if (end || best_.proven) {
         const Index steps = best_.iterations + steps_;
         Solution solution(std::move(best_), end.value_or(Status::precision_limit),
@@ -165,9 +165,23 @@ class ProximalNewton {
     return high == 0 ? 0 : low;
   }
 
-  void keep_if_better() {
+  /// D multiplies the rounding in r, which large features then show in X'beta. A solve on the face
+  /// has beta as an unknown of its own, and removes that.
+  void try_solution() {
+    keep_if_better(beta_, w_);
+    if (best_.proven ||
+        control_.limit(best_.iterations + steps_, std::numeric_limits<Index>::max()))
+      return;
+    const Indices free = free_variables(problem_, beta_);
+    if (!NewtonSystem(points_of(problem_, free), problem_.features, control_).has_room()) return;
+    Face face{beta_, w_, biases_,
+              tabulate(problem_.points.size(), [&](Index /*k*/) { return D_; })};
+    if (settle_face(problem_, control_, face)) keep_if_better(face.beta, face.w);
+  }
+
+  void keep_if_better(const Eigen::VectorXd& beta, const Eigen::VectorXd& w) {
     Candidate candidate =
-        polish(problem_, rebalanced(problem_, beta_), control_.tolerance, control_.threads, w_);
+        polish(problem_, rebalanced(problem_, beta), control_.tolerance, control_.threads, w);
     if (candidate.proven || shortfall(candidate) < shortfall(best_)) {
       static_cast<Candidate&>(best_) = std::move(candidate);
     }
