@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <vector>
 
+#include "plumbline/core/list.hpp"
 #include "plumbline/io/libsvm/options.hpp"
 #include "plumbline/io/libsvm/words.hpp"
 
@@ -65,7 +65,7 @@ class LibsvmRows {
     starts_.push_back(static_cast<int>(values_.size()));
   }
 
-  Index rows() const { return static_cast<Index>(starts_.size()) - 1; }
+  Index rows() const { return starts_.size() - 1; }
 
   LibsvmData<Sparse> sparse() const {
     LibsvmData<Sparse> data{Sparse(rows(), cols_), labels()};
@@ -81,25 +81,21 @@ class LibsvmRows {
                  text("a dense ", rows(), " x ", cols_, " matrix").c_str(),
                  "use read_libsvm_sparse, or raise the limit");
     LibsvmData<DenseMatrix> data{DenseMatrix::Zero(rows(), cols_), labels()};
-    Index i = 0;
-    std::size_t k = 0;
-    for (auto end = starts_.begin() + 1; end != starts_.end(); ++end, ++i) {
-      for (; k < static_cast<std::size_t>(*end); ++k) data.X(i, columns_[k]) = values_[k];
+    for (Index i = 0; i < rows(); ++i) {
+      for (Index k = starts_[i]; k < starts_[i + 1]; ++k) data.X(i, columns_[k]) = values_[k];
     }
     return data;
   }
 
  private:
-  Eigen::VectorXd labels() const {
-    return Eigen::VectorXd::Map(labels_.data(), static_cast<Index>(labels_.size()));
-  }
+  Eigen::VectorXd labels() const { return Eigen::VectorXd::Map(labels_.data(), labels_.size()); }
 
   /// 12 bytes an entry and a row, twice over: a vector as it grows, or the rows and the result.
-  double bytes() const { return 24 * static_cast<double>(values_.size() + labels_.size()); }
+  double bytes() const { return 24 * to_double(values_.size() + labels_.size()); }
 
   void check_growth(const WordReader& reader) const {
     check_memory(bytes(), options_.memory_limit, "the data read so far", "raise the limit");
-    constexpr std::size_t most = std::numeric_limits<int>::max();
+    constexpr Index most = std::numeric_limits<int>::max();
     if (values_.size() + labels_.size() >= most) {
       reader.fail("there are more than ", most, " labels and values");
     }
@@ -141,10 +137,10 @@ class LibsvmRows {
 
   LibsvmReadOptions options_;
   Index cols_;
-  std::vector<double> labels_;
-  std::vector<int> starts_{0};
-  std::vector<int> columns_;
-  std::vector<double> values_;
+  List<double> labels_;
+  List<int> starts_ = List<int>(1, 0);
+  List<int> columns_;
+  List<double> values_;
 };
 
 }  // namespace plumbline::detail::io

@@ -4,6 +4,7 @@
 #include <limits>
 #include <map>
 #include <utility>
+#include <vector>
 
 #include "plumbline/io/libsvm/pairs.hpp"
 #include "plumbline/io/libsvm/words.hpp"
@@ -28,7 +29,6 @@ class LibsvmExport {
       : type_("c_svc"), parts_(model.parts()), sigmoids_(model.class_parts().sigmoids) {
     labels_ = model.class_parts().tie_order;
     if (labels_.size() == 0) labels_ = model.classes().reverse();
-    weights_.assign(parts_.coefficients.begin(), parts_.coefficients.end());
     for (const double label : labels_) {
       if (label == std::trunc(label) && std::abs(label) <= std::numeric_limits<int>::max())
         continue;
@@ -53,7 +53,6 @@ class LibsvmExport {
 
  private:
   LibsvmExport(const char* type, const SvmParts& parts) : type_(type), parts_(parts), pairs_(1) {
-    weights_.assign(parts.coefficients.begin(), parts.coefficients.end());
     arrange();
   }
 
@@ -68,12 +67,12 @@ class LibsvmExport {
           "the model has probabilities for each class against the rest, which a LIBSVM model "
           "cannot hold; fit without them, or save the model as JSON");
     }
-    const auto w = std::exchange(weights_, {});
+    weights_.clear();
     biases_.resize(pairs_.size());
     for (Index a = 0; a < classes(); ++a) {
       for (Index b = a + 1; b < classes(); ++b) {
-        biases_[weights_.size()] = parts_.biases[b] - parts_.biases[a];
-        weights_.emplace_back(w[b] - w[a]);
+        biases_[svm::pair_index(a, b, classes())] = parts_.biases[b] - parts_.biases[a];
+        weights_.emplace_back(parts_.coefficients.data()[b] - parts_.coefficients.data()[a]);
       }
     }
   }
@@ -91,6 +90,10 @@ class LibsvmExport {
     for (Index p = 0; p < pairs_.size(); ++p) {
       if (svm::is_linear(parts_.kernel)) {
         add_term(pairs_[p], p, 1);
+        Eigen::VectorXd& w = weights_.data()[p];
+        if (is_scaled()) w.array() /= parts_.scaling.scale.array();
+        if (is_scaled()) biases_[p] -= w.dot(parts_.scaling.offset);
+        svm::check_finite_values(w, "w for unscaled input");
         continue;
       }
       using Iterator = Eigen::SparseMatrix<double>::InnerIterator;
@@ -98,11 +101,6 @@ class LibsvmExport {
         add_term(pairs_[p], it.row(), it.value());
       }
     }
-    for (Index p = 0; p < weights_.size() && is_scaled(); ++p) {
-      weights_[p].array() /= parts_.scaling.scale.array();
-      biases_[p] -= weights_[p].dot(parts_.scaling.offset);
-    }
-    for (const Eigen::VectorXd& w : weights_) svm::check_finite_values(w, "w for unscaled input");
     svm::check_finite_values(biases_, "the bias for unscaled input");
   }
 
@@ -153,7 +151,7 @@ class LibsvmExport {
       const Index serial = parts_.support_indices[static_cast<std::size_t>(vector)] + 1;
       out.add(text("0:", serial));
     } else if (svm::is_linear(parts_.kernel)) {
-      const Eigen::VectorXd& w = weights_[vector];
+      const Eigen::VectorXd& w = weights_.data()[vector];
       for (Index j = 0; j < w.size(); ++j) {
         if (w[j] != 0) out.feature(j, w[j]);
       }
@@ -169,7 +167,7 @@ class LibsvmExport {
   Eigen::VectorXd labels_;  ///< In the file's order. Empty unless it is a classifier.
   List<LibsvmPair> pairs_;
   Eigen::VectorXd biases_ = parts_.biases;
-  List<Eigen::VectorXd> weights_;
+  std::vector<Eigen::VectorXd> weights_ = parts_.coefficients;
   /// (class, vector) -> (column, coefficient), in the order of the file's lines.
   std::map<std::pair<Index, Index>, List<std::pair<Index, double>>> lines_;
 };

@@ -242,21 +242,16 @@ class DecisionFunctions {
       add_shared_sums(points, count, values);
     }
     for (Index k = 0; k < count; ++k) {
-      if (!is_finite(points[k].norm) && !has_finite_entries(points[k])) return false;
+      const Point& x = points[k];
+      if (!is_finite(x.norm) && (!is_finite(x.unseen) || !are_finite(x.values, x.size)))
+        return false;
       if (!add_biases(values + k * size())) return false;
     }
     return true;
   }
 
-  static bool has_finite_entries(const Point& point) {
-    return is_finite(point.unseen) && are_finite(point.values, point.size);
-  }
-
   static bool are_finite(const double* values, Index count) {
-    for (Index k = 0; k < count; ++k) {
-      if (!is_finite(values[k])) return false;
-    }
-    return true;
+    return std::all_of(values, values + count, [](double value) { return is_finite(value); });
   }
 
   /// A kernel value is computed once, and enters every function that uses its support vector.

@@ -34,7 +34,7 @@ void sort_entries(Sparse& matrix) {
 
 inline void write_output(const double* values, Index count, const Strided<double>& out,
                          const char* name, const char* rule) {
-  if (out.rows != count) check_count(out.rows, name, count, rule);
+  check_count(out.rows, name, count, rule);
   for (Index k = 0; k < count; ++k) out(k, 0) = values[k];
 }
 
@@ -73,7 +73,11 @@ PLUMBLINE_ENTRY Eigen::VectorXd SvmModel::dual_coefficients(Index pair) const {
 }
 
 PLUMBLINE_ENTRY Eigen::VectorXd SvmModel::predict_rows(const MatrixView& X, int threads) const {
-  return predictor_->predict(X, nullptr, threads);
+  Eigen::VectorXd predictions(X.rows());
+  predictor_->functions.evaluate(X, nullptr, threads, [&](Index i, const double* f) {
+    predictions[i] = predictor_->decide(f);
+  });
+  return predictions;
 }
 
 PLUMBLINE_ENTRY DenseMatrix SvmModel::decision_values(const MatrixView& X, int threads) const {

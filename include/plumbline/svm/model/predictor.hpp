@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "plumbline/svm/model/decision_functions.hpp"
-#include "plumbline/svm/model/voting.hpp"
 
 namespace plumbline::detail::svm {
 
@@ -18,7 +17,10 @@ struct Predictor {
       : kind(model_kind),
         classes(std::move(class_parts)),
         functions(std::move(parts)),
-        ranks(tie_ranks(classes)) {}
+        ranks(classes.tie_order.size()) {
+    for (Index k = 0; k < ranks.size(); ++k)
+      ranks[class_of(classes.tie_order[k], classes.classes)] = k;
+  }
 
   double decide(const double* f) const {
     if (kind == SvmKind::regression) return *f;
@@ -26,30 +28,44 @@ struct Predictor {
     // processor's rounding, so the boundary is given a width far above that.
     if (kind == SvmKind::one_class)
       return *f >= -1e-9 * std::abs(functions.parts().biases[0]) ? 1 : -1;
-    const Index count = classes.classes.size();
-    return classes
-        .classes[classes.one_vs_rest ? std::max_element(f, f + count) - f : elect(f, count, ranks)];
+    Index winner = 0;
+    std::pair<Index, double> best{-1, 0};
+    for (Index c = 0; c < classes.classes.size(); ++c) {
+      if (const auto result = standing(f, c); result > best) {
+        best = result;
+        winner = c;
+      }
+    }
+    return classes.classes[winner];
   }
 
   /// Of class c, in a classifier.
   double score(const double* f, Index c) const {
-    if (classes.one_vs_rest) return f[c];
-    const auto [votes, lead] = standing(f, c, classes.classes.size(), ranks);
-    return to_double(votes) + lead / (3 * (std::abs(lead) + 1));
+    const auto [votes, lead] = standing(f, c);
+    return classes.one_vs_rest ? lead : to_double(votes) + lead / (3 * (std::abs(lead) + 1));
   }
 
-  /// `chosen` is as for DecisionFunctions::evaluate.
-  Eigen::VectorXd predict(const MatrixView& X, const Indices* chosen, int threads) const {
-    Eigen::VectorXd predictions(chosen != nullptr ? chosen->size() : X.rows());
-    functions.evaluate(X, chosen, threads,
-                       [&](Index i, const double* f) { predictions[i] = decide(f); });
-    return predictions;
+  /// The votes of class c, and what breaks a tie: see ClassParts.
+  std::pair<Index, double> standing(const double* f, Index c) const {
+    if (classes.one_vs_rest) return {0, f[c]};
+    const Index count = classes.classes.size();
+    Index votes = 0;
+    double confidence = 0;
+    for (Index rival = 0; rival < count; ++rival) {
+      if (rival == c) continue;
+      const double lead =
+          rival < c ? f[pair_index(rival, c, count)] : -f[pair_index(c, rival, count)];
+      const bool wins_a_draw = ranks.empty() ? c < rival : ranks[c] > ranks[rival];
+      votes += lead > 0 || (lead == 0 && wins_a_draw) ? 1 : 0;
+      confidence += lead;
+    }
+    return {votes, ranks.empty() ? confidence : -to_double(ranks[c])};
   }
 
   SvmKind kind;
   ClassParts classes;
   DecisionFunctions functions;
-  Indices ranks;
+  Indices ranks;  ///< The place of each class in `tie_order`; empty if that is.
 };
 
 }  // namespace plumbline::detail::svm
