@@ -217,6 +217,37 @@ TEST_CASE("the recursive bound covers a column that is a huge multiple of anothe
   }
 }
 
+TEST_CASE("sparse blocks are summed by their entries, within the bound") {
+  // A timestamp, and a level whose rows are sorted, so that their errors are alike, or shuffled.
+  constexpr Index m = 3000;
+  constexpr Index n = 80;
+  const bool is_sorted = GENERATE(false, true);
+  const Index block = GENERATE(100, 2900);
+  support::Random random(5);
+  Problem p{MatrixXd::Zero(m, n), {}, VectorXd::Ones(m)};
+  for (Index i = 0; i < m; ++i) p.X(i, is_sorted ? i * n / m : random.index(n)) = 0.1;
+  p.X.col(0) = 1e3 + random.vector(m).array();
+  p.y = p.X * random.vector(n) + 1e-3 * random.vector(m);
+  if (GENERATE(false, true)) p.weights = random.vector(m).array().exp();
+  p.exact = support::exact_fit(p.X, p.y, p.intercept, 0, p.weights);
+
+  pl::NormalEquations<> sums(n);
+  pl::NormalEquations<> dense(n);
+  sums.add(p.X.topRows(100), p.y.head(100), p.weights.head(100));  // It shifts every column.
+  dense.merge(sums);
+  for (Index i = 100; i < m; i += block) {
+    const Eigen::SparseMatrix<double> X = p.X.middleRows(i, block).sparseView();
+    sums.add(X, p.y.segment(i, block), p.weights.segment(i, block));
+    dense.add(MatrixXd(X), p.y.segment(i, block), p.weights.segment(i, block));
+  }
+  const VectorXd& shift = pl::detail::StateAccess::read(sums).sums.frame.shift;
+  CHECK(shift[0] != 0);
+  CHECK(shift.segment(1, n - 1).isZero(0));
+  const auto fit = sums.solve();
+  CHECK(p.error(fit.model, false) <= fit.report.error_estimate);
+  CHECK(fit.report.error_estimate <= 2 * dense.solve().report.error_estimate);
+}
+
 TEST_CASE("default sums converge on correlated columns far from the origin") {
   // Like tables of measurements: a condition near 10, a mean of 500 spreads, and sorted rows.
   support::Random random(3);

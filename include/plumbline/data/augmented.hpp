@@ -13,6 +13,8 @@ struct Augmented {
   Affine map{};
   /// The square roots of the weights; null for ones. A row with a zero may hold anything.
   const double* roots = nullptr;
+  /// If set, sums by entries are cut into slabs of one to two times so many rows, to round less.
+  Index slab_rows = 0;
 
   Index full_cols() const { return X.cols() + (has_ones ? 1 : 0); }
   Index cols() const { return full_cols() + Y.cols(); }

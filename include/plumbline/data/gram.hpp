@@ -90,6 +90,7 @@ class RowMap {
 };
 
 inline Slabs slabs_by_entries(const Augmented& Z) {
+  if (Z.slab_rows > 0) return {Z.rows, Z.slab_rows};
   const double cost = GramCost(Z.X.rows(), Z.X.cols(), Z.X.entries()).by_entries;
   return slabs_by_cost(Z.rows, cost, to_double(Z.cols()) * to_double(Z.cols()) / 2);
 }

@@ -5,18 +5,25 @@
 #include <cmath>
 #include <utility>
 
-#include "plumbline/normal/form_sums.hpp"
+#include "plumbline/normal/frame.hpp"
+#include "plumbline/normal/system.hpp"
 #include "plumbline/streaming/sums/merge.hpp"
 
 // A block of rows into RunningSums. The block is summed apart, so a bad one changes nothing.
 
 namespace plumbline::detail::streaming {
 
+/// Sums cannot be refined, so those by entries are kept as short as the tile's.
+inline Augmented augmented(const Observations& rows, const Frame& frame) {
+  return {rows.X(), rows.size(), true, rows.Y(), frame.map(), rows.root_weights(), panel_depth / 2};
+}
+
 /// The batch fit's Gram pass. `spare` is empty, or an earlier block's matrix.
 inline RunningSums sum_plain(const Executor& executor, const Observations& rows, Frame frame,
-                             Products products, DenseMatrix spare) {
-  Sums sums =
-      sum_in_frame(executor, rows, rows.size(), std::move(frame), products, std::move(spare));
+                             bool by_entries, DenseMatrix spare) {
+  NormalSystem system{{std::move(frame), std::move(spare), rows.features(), rows.counted()}, {}};
+  Sums& sums = system.sums;
+  system.form(executor, augmented(rows, sums.frame), by_entries);
   Eigen::VectorXd error =
       tabulate(rows.width(), [&](Index j) { return sums.rounding * sums.squares(j); });
   return {std::move(sums.frame),
@@ -78,7 +85,7 @@ inline RunningSums sum_compensated(const Executor& executor, const Observations&
   const Index padded = round_up(width, 8);
   const Index size = padded * padded;
   RunningSums sums{std::move(frame), {}, {}, rows.features(), rows.counted()};
-  const Augmented Z{rows.X(), rows.size(), true, rows.Y(), sums.frame.map(), rows.root_weights()};
+  const Augmented Z = augmented(rows, sums.frame);
   const Slabs slabs(rows.size(), std::clamp<Index>(rows.size() / 2, 400, 1024));
   const double work = 50 * to_double(rows.size()) * to_double(width + 4);
   const int workers = worker_count(threads_for(work, executor.threads), slabs.count());
@@ -183,19 +190,37 @@ inline bool frame_suited(const RunningSums& sums, const RunningSums& block,
   return faint.empty() || holds_only_zeros(rows, faint);
 }
 
+/// It leaves columns uncentred, which about doubles the error bound, so it must be clearly quicker.
+/// Slabs are few, so those of a huge block would be long.
+inline bool is_worth_summing_by_entries(const MatrixView& X) {
+  const GramCost cost(X.rows(), X.cols(), X.entries());
+  return X.is_sparse() && X.rows() > short_run && X.rows() <= 512 * panel_depth &&
+         2 * cost.by_entries < cost.by_tiles;
+}
+
+/// Whether a column is shifted for no good reason, which gives every sparse row an entry there.
+inline bool has_needless_shift(const RunningSums& sums) {
+  for (Index j = 0; j < sums.features; ++j) {
+    if (sums.frame.shift[j] != 0 && sums.is_near_origin(j, 0.5)) return true;
+  }
+  return false;
+}
+
 /// Nearly every block fits the frame that the earlier ones set. One that does not is summed again
 /// in a frame of its own, and merged.
 inline void add_rows(const Executor& executor, RunningSums& sums, const Observations& rows,
                      bool extended, DenseMatrix& spare) {
   const bool is_plain =
       !extended && (rows.width() > widest_compensated || rows.size() <= short_run);
+  const bool by_entries = is_plain && is_worth_summing_by_entries(rows.X());
+  const Products products = by_entries ? Products::by_entries : Products::in_double;
   const auto sum_in = [&](Frame at) {
     at.weight_scale = rows.weight_scale();
     if (extended) return sum_extended(executor, rows, at);
     if (!is_plain) return sum_compensated(executor, rows, std::move(at));
-    return sum_plain(executor, rows, std::move(at), Products::in_double, std::move(spare));
+    return sum_plain(executor, rows, std::move(at), by_entries, std::move(spare));
   };
-  if (sums.rows > 0) {
+  if (sums.rows > 0 && !(by_entries && has_needless_shift(sums))) {
     RunningSums block = sum_in(sums.frame);
     if (frame_suited(sums, block, rows)) {
       add_sums(executor, sums, block);
@@ -203,15 +228,15 @@ inline void add_rows(const Executor& executor, RunningSums& sums, const Observat
       return;
     }
   }
-  Frame frame = sampled_frame(executor, rows, {});
+  Frame frame = sampled_frame(executor, rows, {}, products);
   RunningSums block = sum_in(frame);
   if (!frame_suited(block, block, rows)) {
     if (!all_finite(block.error)) rows.check_values();
     block = {};
-    place_columns(executor, rows, Runs::all(rows.X()), nullptr, {}, Products::in_double, frame);
+    place_columns(executor, rows, Runs::all(rows.X()), nullptr, {}, products, frame);
     block = sum_in(frame);
   }
-  merge_sums(executor, sums, std::move(block));
+  merge_sums(executor, sums, std::move(block), by_entries);
 }
 
 }  // namespace plumbline::detail::streaming

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -43,8 +44,10 @@ PLUMBLINE_ENTRY void add_to_stream(SumsState& state, const Input& X, const Dense
   const Reduction local;
   const Observations rows(X.view(), Y, weights, local);
   const double square = sizeof(double) * to_double(rows.width()) * to_double(rows.width());
-  check_memory(3 * square + gram_scratch_bytes(count, rows.width()), state.options.memory_limit,
-               "adding this block", "raise the limit, or add fewer rows at a time");
+  const double scratch = gram_scratch_bytes(count, rows.width());
+  check_memory(3 * square + std::max(scratch, X.view().is_sparse() ? square : 0),
+               state.options.memory_limit, "adding this block",
+               "raise the limit, or add fewer rows at a time");
   change_sums(state, Y.cols(), [&](const Executor& executor, RunningSums& sums) {
     add_rows(executor, sums, rows, state.options.extended_precision, state.spare);
   });

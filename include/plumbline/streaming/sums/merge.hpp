@@ -90,7 +90,8 @@ inline void add_sums(const Executor& executor, RunningSums& sums, const RunningS
 }
 
 /// A frame for the union: its shift is the joint mean, and its scale that of the larger values.
-inline Frame common_frame(const RunningSums& a, const RunningSums& b) {
+/// Sparse rows stay sparse only in columns without a shift, so for those it spares what it can.
+inline Frame common_frame(const RunningSums& a, const RunningSums& b, bool for_sparse) {
   Frame frame = Frame::identity(a.width(), std::min(a.frame.weight_scale, b.frame.weight_scale));
   const double weight_a = a.weight() * (frame.weight_scale / a.frame.weight_scale);
   const double weight_b = b.weight() * (frame.weight_scale / b.frame.weight_scale);
@@ -99,6 +100,7 @@ inline Frame common_frame(const RunningSums& a, const RunningSums& b) {
     if (j == a.features) continue;
     const bool by_a = b.is_null(j) || (!a.is_null(j) && a.frame.scale[j] < b.frame.scale[j]);
     frame.scale[j] = (by_a ? a : b).frame.scale[j];
+    if (for_sparse && j < a.features && a.is_near_origin(j) && b.is_near_origin(j)) continue;
     const auto mean_of = [&](const RunningSums& part) {
       return std::ldexp(part.mean(j), std::ilogb(frame.scale[j]) - std::ilogb(part.frame.scale[j]));
     };
@@ -110,12 +112,13 @@ inline Frame common_frame(const RunningSums& a, const RunningSums& b) {
 }
 
 /// sums += more, in any frames. `more` must have rows.
-inline void merge_sums(const Executor& executor, RunningSums& sums, RunningSums more) {
+inline void merge_sums(const Executor& executor, RunningSums& sums, RunningSums more,
+                       bool for_sparse = false) {
   if (sums.rows == 0) {
     sums.frame = more.frame;
   } else {
     if (more.products.low.size() == 0) more.products.low.setZero(more.width(), more.width());
-    const Frame frame = common_frame(sums, more);
+    const Frame frame = common_frame(sums, more, for_sparse);
     reframe(executor.isa, more, frame);
     reframe(executor.isa, sums, frame);
   }

@@ -63,6 +63,13 @@ struct RunningSums {
   /// The mean of column j, scaled but not shifted.
   double mean(Index j) const { return frame.shift[j] + (*this)(j, features).high / weight(); }
 
+  /// Whether the mean of column j is within so many standard deviations of 0.
+  bool is_near_origin(Index j, double deviations = 1) const {
+    const double total = (*this)(j, features).high;
+    return mean(j) * mean(j) * weight() <=
+           deviations * deviations * (squares(j) - total / weight() * total);
+  }
+
   /// Whether column j has held nothing but zeros, so that its scale means nothing.
   bool is_null(Index j) const { return squares(j) == 0 && frame.shift[j] == 0; }
 
