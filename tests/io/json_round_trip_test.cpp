@@ -130,6 +130,15 @@ void check_carries_on(Stream steady) {
   CHECK(to_text(interrupted) == to_text(steady));
 }
 
+TEST_CASE("reloaded sums of sparse rows keep their error estimate") {
+  support::Random random(12);
+  pl::NormalEquations<> sums(60);
+  sums.add(random.sparse(500, 60, 2).cwiseAbs(), random.vector(500));
+  CHECK(nlohmann::json(sums)["summed_by_entries"] == true);
+  CHECK(reloaded(sums).solve({.accuracy = 1e-6}).report.error_estimate ==
+        sums.solve({.accuracy = 1e-6}).report.error_estimate);
+}
+
 TEST_CASE("recursive and rolling fits that are reloaded at every step carry on bit for bit") {
   const auto mode = GENERATE(pl::Intercept::free, pl::Intercept::none, pl::Intercept::penalized);
   const double ridge = GENERATE(0.0, 0.1);

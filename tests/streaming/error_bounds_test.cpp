@@ -241,6 +241,7 @@ TEST_CASE("sparse blocks are summed by their entries, within the bound") {
     dense.add(MatrixXd(X), p.y.segment(i, block), p.weights.segment(i, block));
   }
   const VectorXd& shift = pl::detail::StateAccess::read(sums).sums.frame.shift;
+  CHECK(pl::detail::StateAccess::read(sums).sums.by_entries);
   CHECK(shift[0] != 0);
   CHECK(shift.segment(1, n - 1).isZero(0));
   const auto fit = sums.solve();

@@ -27,6 +27,11 @@ class Archive {
     copy(name, value, [](const Node& node) { return node.boolean(); });
   }
 
+  /// One that is left out where it is false.
+  void optional_flag(const char* name, bool& value) const {
+    if (in_ ? in_->json().contains(name) : value) flag(name, value);
+  }
+
   template <class Scalar>
   void real(const char* name, Scalar& value) const {
     copy(name, value, [](const Node& node) { return node.real<Scalar>(); });

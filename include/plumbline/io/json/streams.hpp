@@ -65,6 +65,7 @@ struct Format<NormalEquations<Outputs>> : StreamFormat<NormalEquations<Outputs>>
     file.count("outputs", outputs, 0, max_file_features);
     file.flag("extended_precision", state.options.extended_precision);
     file.flag("float_input", state.from_float);
+    file.optional_flag("summed_by_entries", sums.by_entries);
     state.check_setup(sums.features, outputs, Outputs);
 
     const Index width = sums.features + 1 + outputs;

@@ -30,7 +30,8 @@ inline RunningSums sum_plain(const Executor& executor, const Observations& rows,
           {std::move(sums.products), {}},
           std::move(error),
           sums.features,
-          sums.rows};
+          sums.rows,
+          by_entries};
 }
 
 /// Narrow blocks are summed in runs of `short_run` rows, which join their total by Kahan's method.
@@ -195,7 +196,7 @@ inline bool frame_suited(const RunningSums& sums, const RunningSums& block,
 inline bool is_worth_summing_by_entries(const MatrixView& X) {
   const GramCost cost(X.rows(), X.cols(), X.entries());
   return X.is_sparse() && X.rows() > short_run && X.rows() <= 512 * panel_depth &&
-         2 * cost.by_entries < cost.by_tiles;
+         1.5 * cost.by_entries < cost.by_tiles;
 }
 
 /// Whether a column is shifted for no good reason, which gives every sparse row an entry there.

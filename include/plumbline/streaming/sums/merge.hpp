@@ -87,6 +87,7 @@ inline void add_sums(const Executor& executor, RunningSums& sums, const RunningS
     sums.error[j] += ratio.high * more.error[j] + extended_epsilon / 4 * sums.squares(j);
   });
   sums.rows += more.rows;
+  sums.by_entries |= more.by_entries;
 }
 
 /// A frame for the union: its shift is the joint mean, and its scale that of the larger values.

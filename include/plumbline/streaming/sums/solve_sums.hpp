@@ -70,9 +70,7 @@ inline FactoredSums factor_running_sums(const Executor& executor, const RunningS
   reframe(executor.isa, exact, frame_for(running, options));
   result.sums = {exact.frame, exact.products.high, exact.features, exact.rows,
                  exact.rounding() + epsilon / 2};
-  for (Index j = 0; j < exact.features; ++j) {  // Sparse blocks leave columns unshifted.
-    result.sums.by_entries |= running.frame.shift[j] == 0 && running.mean(j) != 0;
-  }
+  result.sums.by_entries = exact.by_entries;
   if (is_extended) {
     factor_extended(executor, options, result);
   } else {

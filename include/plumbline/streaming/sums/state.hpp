@@ -47,6 +47,7 @@ struct RunningSums {
   Eigen::VectorXd error;    ///< Entry (i, j) is off by at most sqrt(error[i] error[j]).
   Index features = 0;
   Index rows = 0;
+  bool by_entries = false;  ///< Whether any block was summed that way.
 
   Index width() const { return error.size(); }
   Index outputs() const { return width() - features - 1; }
