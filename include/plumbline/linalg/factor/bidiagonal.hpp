@@ -86,7 +86,9 @@ inline Eigen::VectorXd chase_band(const Executor& executor, const Strided<const 
   return tabulate(2 * n - 1, [&](Index k) { return B(k / 2, (k + 1) / 2); });
 }
 
-/// U <- U times the reflectors that `chase_band` logged, for a strip of rows at a time.
+/// U <- U times the reflectors that `chase_band` logged, for a strip of rows at a time. A reflector
+/// must wait only for those of earlier sweeps that are no higher up. So a group of sweeps goes
+/// together from the bottom, through columns that stay in the first-level cache.
 inline void replay_chase(const Executor& executor, const double* log, Index n, Index width,
                          DenseMatrix& U) {
   const Index height = 8 * lanes_of<double>(executor.isa);
@@ -99,12 +101,14 @@ inline void replay_chase(const Executor& executor, const double* log, Index n, I
     std::fill_n(strip.data, height * n, 0.0);
     for (Index j = 0; j < n; ++j) std::copy_n(&U(first, j), count, &strip(0, j));
     List<double> v(width, 1);
-    for (Index s = 0; s + 1 < n && !executor.is_interrupted(); ++s) {
-      for (Index j = s + 1; j < n; j += width) {
-        const Index size = std::min(width, n - j);
-        const double* const logged = log + s * n + j;
-        std::copy_n(logged + 1, size - 1, v.data() + 1);
-        reflect_rows(executor.isa, v.data(), logged[0], strip.block(0, j, height, size));
+    for (Index top = 1; top < n && !executor.is_interrupted(); top += width) {
+      for (Index start = top + (n - 1 - top) / width * width; start >= top; start -= width) {
+        for (Index j = start; j < std::min(n, start + width); ++j) {
+          const Index size = std::min(width, n - j);
+          const double* const logged = log + (top - 1 + j - start) * n + j;
+          std::copy_n(logged + 1, size - 1, v.data() + 1);
+          reflect_rows(executor.isa, v.data(), logged[0], strip.block(0, j, height, size));
+        }
       }
     }
     for (Index j = 0; j < n; ++j) std::copy_n(&strip(0, j), count, &U(first, j));
