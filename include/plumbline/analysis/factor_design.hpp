@@ -49,9 +49,10 @@ inline bool survives_squaring(const Factor& factor) {
 }
 
 /// Cholesky's factor if it `survives_squaring`, and otherwise one as accurate as QR's.
-inline NormalSystem sound_factor(const Analysis& run, const Observations& rows,
-                                 const LeastSquaresOptions& options) {
-  NormalSystem system = least_squares::factor_rows(run.interruptible(), rows, options, false);
+inline least_squares::TimedSystem sound_factor(const Analysis& run, const Observations& rows,
+                                               const LeastSquaresOptions& options) {
+  least_squares::TimedSystem system =
+      least_squares::factor_rows(run.interruptible(), rows, options, false);
   run.throw_if_interrupted();
   Factor& factor = system.factor;
   if (factor.passes > 0 || survives_squaring(factor)) return system;
@@ -68,7 +69,7 @@ inline FactoredDesign factor_design(const Analysis& run, const Observations& row
   run.check_memory(doubles, rows.size(), rows.features(), what);
   run.begin(AnalysisStage::factoring);
   if (rows.features() > rows.size()) return wide_design(run, rows);
-  const NormalSystem system =
+  const least_squares::TimedSystem system =
       least_squares::factor_rows(run.interruptible(), rows, run.fitting, true);
   run.throw_if_interrupted();
   return design_from_factor(run.executor, system.sums, system.factor, rows.X().is_sparse());

@@ -145,7 +145,8 @@ class RowSystem {
     const Reduction local;
     LeastSquaresOptions options = run_->fitting;
     options.intercept = Intercept::none;
-    const NormalSystem system = sound_factor(*run_, {points_, {}, nullptr, local}, options);
+    const least_squares::TimedSystem system =
+        sound_factor(*run_, {points_, {}, nullptr, local}, options);
     const Factor& factor = system.factor;
     const auto length = [&](Index k) {
       return factor.columns.norm[factor.order[k]] / system.sums.frame.scale[factor.order[k]];

@@ -49,7 +49,7 @@ inline CorrelatedDesign correlate(const Executor& executor, const Sums& sums, co
 inline CorrelatedDesign correlate(const Analysis& run, const Observations& rows) {
   const Executor& executor = run.executor;
   if (rows.features() <= rows.size()) {
-    const NormalSystem system = sound_factor(run, rows, run.fitting);
+    const least_squares::TimedSystem system = sound_factor(run, rows, run.fitting);
     return correlate(executor, system.sums, system.factor, rows.X().is_sparse());
   }
   FactoredDesign design = wide_design(run, rows);
