@@ -43,9 +43,6 @@ inline std::string score_text(double score) {
   return is_moderate ? text(std::fixed, std::setprecision(4), score) : rounded(score);
 }
 
-using detail::merge_status;
-using detail::was_interrupted;
-
 /// What a fit makes of the rows that it did not see: nothing, if it was interrupted.
 struct HeldOut {
   Status status = Status::converged;

@@ -1,5 +1,6 @@
 #include <Eigen/SparseCore>
 #include <limits>
+#include <vector>
 
 #include "plumbline/svm/kernel/kernel_sums.hpp"
 #include "plumbline/svm/kernel/packed_points.hpp"
@@ -20,9 +21,10 @@ pl::Kernel any_built_in_kernel() {
 TEST_CASE("kernel values match their definition on every instruction set and layout") {
   using namespace pl::detail;
   const pl::Kernel kernel = any_built_in_kernel();
-  // Narrow and wide dense points, sparse ones in a panel, and ones sparse enough to be inverted.
-  const auto [features, filled] =
-      GENERATE(table<Eigen::Index, int>({{3, 30}, {29, 99}, {70, 99}, {40, 5}, {200, 2}}));
+  // Narrow and wide dense points, sparse ones in a panel, ones sparse enough to be inverted, and
+  // long sparse ones that go in bundles.
+  const auto [features, filled] = GENERATE(
+      table<Eigen::Index, int>({{3, 30}, {29, 99}, {70, 99}, {40, 5}, {200, 2}, {420, 90}}));
   const double offset = GENERATE(0.0, 1e6);
   if (offset > 0 && kernel.type() != pl::Kernel::Type::rbf) return;
   CAPTURE(kernel, features, offset);
@@ -49,6 +51,58 @@ TEST_CASE("kernel values match their definition on every instruction set and lay
       CHECK(support::max_abs_error(sums, expected * weights.head(101)) <= allowed);
     }
   }
+}
+
+TEST_CASE("a kernel value has the same bits in a bundle of rows as alone") {
+  using namespace pl::detail;
+  const Eigen::MatrixXd X = support::Random(5).sparse(99, 420, GENERATE(90, 400));
+  const svm::Points points(Input(X).view(), all_indices(99), svm::PointReader(420, {}),
+                           svm::Storage::by_content);
+  REQUIRE(svm::Packing(pl::Kernel::rbf(0.01), 420, points.all()).layout == svm::Layout::panel);
+  for (const Isa isa : supported_isas()) {
+    const svm::PackedPoints packed(pl::Kernel::rbf(0.01), 420, points.all(), svm::Precision::exact,
+                                   isa);
+    plain::RowMajor K = plain::RowMajor::Zero(99, 2 * svm::packing_granule);
+    packed.write_block(points.all().data(), 0, strided(K).block(0, 0, 99, 99));
+    for (const Eigen::Index i : {0, 50, 95}) {
+      Eigen::RowVectorXd alone = Eigen::RowVectorXd::Zero(K.cols());
+      packed.write_row(points.all()[i], alone.data());
+      CHECK(alone.head(99) == K.row(i).head(99));
+    }
+  }
+}
+
+TEST_CASE("the product that uses symmetry matches plain loops, over several batches of columns") {
+  using namespace pl::detail;
+  const pl::Kernel kernel = GENERATE(pl::Kernel::rbf(0.5), pl::Kernel::polynomial(2, 0.1, 1));
+  Eigen::MatrixXd X = support::Random(5).matrix(1900, 2);
+  X.row(7) = X.row(1800);
+  Eigen::VectorXd weights = support::Random(6).vector(1900);
+  for (Eigen::Index i = 0; i < 1900; i += 10) weights[i] = 0;
+  const svm::Points points(Input(X).view(), all_indices(1900), svm::PointReader(2, {}),
+                           svm::Storage::dense);
+  const Eigen::VectorXd product = svm::KernelPass{kernel, 2, 3}.product(points.all(), weights);
+  for (Eigen::Index i = 0; i < 1900; i += 37) {
+    CHECK(std::abs(product[i] - plain::kernel_matrix(kernel, X.row(i), X).row(0).dot(weights)) <
+          1e-11);
+  }
+}
+
+TEST_CASE("the sequel of a pass runs once, when its rows have all their terms") {
+  using namespace pl::detail;
+  const Eigen::MatrixXd X = support::Random(5).matrix(1600, 2);
+  const svm::Points points(Input(X).view(), all_indices(1600), svm::PointReader(2, {}),
+                           svm::Storage::dense);
+  const Eigen::VectorXd weights = GENERATE(0.0, 1.0) * support::Random(6).vector(1600);
+  const pl::Kernel kernel = GENERATE(pl::Kernel::rbf(0.5), pl::Kernel::linear());
+  std::vector<Eigen::VectorXd> seen;
+  const auto look = [&](const double* sums) { seen.emplace_back(Eigen::VectorXd::Map(sums, 70)); };
+  const svm::Sequel sequel{70, look};
+  const Indices rows = all_indices(200);
+  const Eigen::VectorXd sums =
+      svm::KernelPass{kernel, 2, 3}.sums(points.all(), weights, {points.all(), rows}, &sequel);
+  REQUIRE(seen.size() == 1);
+  CHECK(seen[0] == sums.head(70));
 }
 
 TEST_CASE("every formulation converges with every definite kernel") {

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "plumbline/svm/smo/lazy_scores.hpp"
-#include "plumbline/svm/smo/working_set.hpp"
+#include "plumbline/svm/smo/schedule.hpp"
 #include "svm/plain_loops.hpp"
 #include "svm/smo/dual_sample.hpp"
 
@@ -44,8 +44,7 @@ struct Counted {
       expected += weights.back() * K.col(j);
     }
     calls = 0;
-    const VectorXd sums =
-        cache.sums(sample.problem, control, columns, weights, {sample.problem, rows});
+    const VectorXd sums = cache.sums(sample.problem, control, columns, weights, rows);
     for (Index k = 0; k < rows.size(); ++k)
       CHECK_THAT(sums[k], WithinRel(expected[rows[k]], 1e-14));
     return calls;
@@ -55,14 +54,14 @@ struct Counted {
     std::set<Index> points;
     for (Index j = 0; j < K.cols(); ++j) {
       if (cache.column(j) == nullptr) continue;
-      CHECK(VectorXd::Map(cache.column(j), K.rows()) == K.col(j));
+      CHECK(VectorXd::Map(static_cast<const double*>(cache.column(j)), K.rows()) == K.col(j));
       points.insert(j);
     }
     return points;
   }
 };
 
-constexpr std::size_t four_columns_of_30 = 1300;  // Three quarters of the bytes go to columns.
+constexpr std::size_t four_columns_of_30 = 1400;  // Three quarters of the bytes go to columns.
 
 TEST_CASE("the kernel cache keeps what fits, and evicts only points that were set aside") {
   Counted counted(30);
@@ -89,7 +88,7 @@ TEST_CASE("the kernel cache gives a subproblem its stored rows, and keeps no int
   const std::atomic<bool> cancel = true;
   detail::svm::SolverControl cancelled;
   cancelled.run = {detail::Control::Seconds::max(), &cancel};
-  cache.sums(problem, cancelled, range(9, 10), {1, 1.0}, {problem, range(0, 30)});
+  cache.sums(problem, cancelled, range(9, 10), {1, 1.0}, range(0, 30));
   CHECK(counted.stored(cache) == std::set<Index>{4, 5, 6});
 
   detail::svm::Subproblem sub;
@@ -98,7 +97,7 @@ TEST_CASE("the kernel cache gives a subproblem its stored rows, and keeps no int
   cache.supply(problem, counted.control, range(2, 10), sub);
   for (Index i = 0; i < 8; ++i)
     CHECK(VectorXd::Map(sub.row(i), 8) == counted.K.col(2 + i).segment(2, 8));
-  CHECK(counted.calls == 5 * 8);
+  CHECK(counted.calls == 5 * 5);
 }
 
 TEST_CASE("lazy scores catch up on the net change since each point was set aside") {
@@ -158,12 +157,39 @@ TEST_CASE("a working set holds the worst violators, and the free variables of th
   beta.segment(100, 4) = y.segment(100, 4) / 2;
   const VectorXd scores = y - VectorXd::LinSpaced(200, 0, 199);  // v_i = i; the odd ones can rise.
   const detail::Indices all = range(0, 200);
-  const detail::Indices chosen = detail::svm::Violations(sample.problem, y, beta, scores, all)
-                                     .working_set(range(98, 106), 40, 0);
+  const detail::Indices chosen =
+      detail::svm::Violations(sample.problem, y, beta, scores, all).working_set(range(98, 106), 40);
   std::set<Index> expected{100, 101, 102, 103};
   for (Index k = 0; k < 18; ++k) expected.insert({2 * k, 199 - 2 * k});
   CHECK(chosen.size() == 40);
   CHECK(std::set<Index>(chosen.begin(), chosen.end()) == expected);
+}
+
+TEST_CASE("slow rounds on many free variables turn to neighbourhoods, while those gain more") {
+  constexpr Index rows = 3000;
+  const VectorXd x = VectorXd::LinSpaced(rows, 0, 3);
+  const VectorXd y = plain::clouds(rows, 1, 1).y;
+  const plain::DualSample sample(x, y, plumbline::Kernel::rbf(1));
+  const VectorXd beta = y / 2;
+  VectorXd scores = y;
+  scores[1500] += 1;
+  scores[0] -= 0.5;
+  scores[1] -= 1;
+  const detail::Indices all = range(0, rows);
+  const detail::svm::Violations state(sample.problem, y, beta, scores, all);
+  const detail::svm::KernelCache cache(sample.problem, 1U << 28U);
+  detail::svm::Schedule schedule(sample.problem, cache);
+  const auto listed_far_away = [&](double gain) {
+    schedule.begin_round(state);
+    const auto list = schedule.shortlist(state, range(0, 2), sample.problem.pass(1), false);
+    schedule.note_gain(gain);
+    CHECK(std::count(list.marks.begin() + 1000, list.marks.begin() + 2000, 1) == 1000);
+    return std::count(list.marks.begin() + 2100, list.marks.end(), 1);
+  };
+  for (int round = 0; round < 3; ++round) CHECK(listed_far_away(1) == 900);
+  CHECK(listed_far_away(2) < 90);
+  CHECK(listed_far_away(0.5) < 90);
+  CHECK(listed_far_away(1) == 900);
 }
 
 }  // namespace smo_parts

@@ -89,6 +89,38 @@ TEST_CASE("steering leaves float for a tolerance that float cannot reach") {
   CHECK(seen.double_rounds > 0);
 }
 
+TEST_CASE("steering goes on in float after one exact pass, if the tolerance is not far below") {
+  const plain::Sample data = plain::clouds(700, 2, 3);
+  const pl::SvcOptions options{.kernel = pl::Kernel::rbf(), .tolerance = 2e-7};
+  plain::check_svc(data.X, data.y, options);
+  CHECK(smo_route::watch(data.X, data.y, options).double_rounds == 0);
+}
+
+TEST_CASE("a set that is solved ahead is kept when the steps run out, on any number of threads") {
+  const plain::Sample data = plain::clouds(3200, 2, 5);
+  const Eigen::MatrixXd& X = data.X;
+  const Eigen::VectorXd& y = data.y;
+  pl::SvmProgress first;
+  pl::SvcOptions options{.kernel = pl::Kernel::rbf()};
+  options.observer = [&](const pl::SvmProgress& progress) {
+    first = progress;
+    return false;
+  };
+  pl::fit_svc(X, y, options);
+  options.observer = {};
+  options.max_iterations = first.iterations;
+  const pl::SvmReport cut = pl::fit_svc(X, y, options).report;
+  CHECK(cut.iterations == first.iterations);
+  CHECK(cut.certificate.dual > 1.01 * first.dual);  // The first report knew one set of the two.
+
+  const auto fit_on = [&](int threads) {
+    return pl::fit_svc(X, y, {.kernel = pl::Kernel::rbf(), .threads = threads}).report;
+  };
+  const pl::SvmReport alone = fit_on(1);
+  CHECK(alone.status == pl::Status::converged);
+  CHECK(fit_on(3).certificate.primal == alone.certificate.primal);
+}
+
 TEST_CASE("stored columns of sparse data serve a loose tolerance and a tight one", "[large]") {
   // More rows than one working set takes, with entries enough that fetching beats computing.
   const Eigen::MatrixXd X = support::Random(3).sparse(1600, 280, 80);

@@ -8,6 +8,7 @@ namespace plumbline::detail {
 struct Point : Row {
   double norm = 0;    ///< |x|^2, `unseen` included.
   double unseen = 0;  ///< The part of |x|^2 in entries that were left out.
+  Index row = 0;      ///< Its number in the matrix that it came from.
 };
 
 /// x . dense

@@ -36,8 +36,9 @@ struct Candidate {
 inline Eigen::VectorXd compute_scores(const DualProblem& problem, const Candidate& candidate,
                                       int threads) {
   if (is_linear(problem.kernel)) return linear_sums(problem.points, candidate.w, threads);
-  return kernel_product(problem.kernel, problem.features, problem.points,
-                        problem.coefficients(candidate.beta), threads);
+  KernelPass pass = problem.pass(threads);
+  pass.certifies = true;
+  return pass.product(problem.points, problem.coefficients(candidate.beta));
 }
 
 /// Half an ulp of the absolute terms of w . x + bias, for x as the caller gave it.

@@ -52,6 +52,7 @@ struct DualProblem {
   Indices rows;              ///< The caller's row of each point, ascending.
   Eigen::VectorXd diagonal;  ///< K(x, x) for each point.
   Eigen::VectorXd centre;    ///< What was subtracted from the points of a linear kernel, or empty.
+  ProductTable* table = nullptr;  ///< Shared with other problems, if there is one.
 
   Eigen::VectorXd target;  ///< p
   Eigen::VectorXd lower;
@@ -131,6 +132,12 @@ struct DualProblem {
       lack -= part;
     }
     return beta;
+  }
+
+  /// The way to the kernel values of the points.
+  KernelPass pass(int threads, const Control& run = {},
+                  Precision precision = Precision::exact) const {
+    return {kernel, features, threads, run, precision, table};
   }
 
   /// For the linear kernel.

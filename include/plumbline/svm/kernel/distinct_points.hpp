@@ -32,9 +32,10 @@ struct DistinctPoints {
   }
 
  private:
-  static std::uint64_t hash(const Row& x) {
-    std::uint64_t sum = 0;
-    for (Index k = 0; k < x.size; ++k) {
+  /// Of the length, and some 16 entries.
+  static std::uint64_t hash(const Point& x) {
+    auto sum = opaque_bits<std::uint64_t>(x.norm);
+    for (Index k = 0, stride = x.size / 16 + 1; k < x.size; k += stride) {
       sum += opaque_bits<std::uint64_t>(x.values[k]) + static_cast<std::uint64_t>(x.index(k));
       sum = (sum ^ (sum >> 32U)) * 0x9e3779b97f4a7c15U;
     }

@@ -85,12 +85,4 @@ inline void apply_power(Isa isa, const Strided<double>& block, double scale, dou
   });
 }
 
-/// sums[i] += row i of the block . weights. Nothing past the last column is read.
-inline void add_row_sums(Isa isa, const Strided<double>& block, const double* weights,
-                         double* sums) {
-  dispatch(isa, [=](auto set) PLUMBLINE_INLINED {
-    for (Index i = 0; i < block.rows; ++i) sums[i] += dot(set, &block(i, 0), weights, block.cols);
-  });
-}
-
 }  // namespace plumbline::detail::svm

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "plumbline/core/list.hpp"
@@ -13,7 +14,7 @@ class InvertedIndex {
  public:
   InvertedIndex() = default;
 
-  InvertedIndex(const Point* items, Index count) {
+  InvertedIndex(const Point* items, Index count, Index depth) {
     const auto for_each_entry = [&](const auto& f) {
       for (int i = 0; i < count; ++i) {
         const Row& item = items[i];
@@ -23,7 +24,7 @@ class InvertedIndex {
     Index entries = 0;
     for (Index i = 0; i < count; ++i) entries += items[i].size;
     Index slots = 1;
-    while (slots < entries + entries / 2 + 1) slots *= 2;
+    while (2 * slots <= 3 * std::min(entries, depth)) slots *= 2;
     lists_ = List<Span>(slots);
     entries_ = List<Entry>(entries);
 

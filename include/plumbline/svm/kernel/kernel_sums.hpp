@@ -2,35 +2,19 @@
 
 #include <Eigen/Core>
 #include <algorithm>
+#include <atomic>
 #include <cmath>
+#include <utility>
 
-#include "plumbline/core/control.hpp"
-#include "plumbline/core/parallel.hpp"
+#include "plumbline/data/order.hpp"
 #include "plumbline/linalg/norms.hpp"
 #include "plumbline/svm/kernel/distinct_points.hpp"
-#include "plumbline/svm/kernel/packed_points.hpp"
+#include "plumbline/svm/kernel/product_table.hpp"
 
 // Passes over the kernel matrix that never store it. Each row belongs to one task, so the results
 // do not depend on the number of threads.
 
 namespace plumbline::detail::svm {
-
-/// What one kernel value costs, in multiply-adds.
-inline double kernel_cost(const Kernel& kernel, const List<Point>& points) {
-  const double entries = mean_entries(points);
-  return kernel.type() == KernelType::custom ? 8 * entries + 100 : entries + 16;
-}
-
-/// body(first, count) over runs of rows that cost `operations` each. Runs that would begin after
-/// an interruption are left out.
-inline void for_each_run(Index rows, double operations, int threads, const Control& control,
-                         FunctionRef<void(Index, Index)> body) {
-  const Index run = rows >= 8192 ? 128 : 32;
-  parallel_for(ceil_div(rows, run), threads_for(to_double(rows) * operations, threads),
-               [&](Index task, int /*worker*/) {
-                 if (!control.interrupted()) body(task * run, std::min(run, rows - task * run));
-               });
-}
 
 /// w = sum_k weights[k] points[k]
 inline Eigen::VectorXd combine(Index features, const List<Point>& points,
@@ -43,91 +27,165 @@ inline Eigen::VectorXd combine(Index features, const List<Point>& points,
 }
 
 /// x . w for each of `rows`.
-inline Eigen::VectorXd linear_sums(const List<Point>& rows, const Eigen::VectorXd& w, int threads) {
+inline Eigen::VectorXd linear_sums(const Selection& rows, const Eigen::VectorXd& w, int threads) {
   Eigen::VectorXd sums(rows.size());
-  for_each_run(rows.size(), 4 * to_double(rows.empty() ? 0 : rows[0].size + 1), threads, {},
-               [&](Index first, Index count) {
-                 for (Index i = first; i < first + count; ++i) sums[i] = dot(rows[i], w.data());
+  for_each_run(rows, 4 * to_double(rows.size() == 0 ? 0 : rows[0].size + 1), threads, {},
+               [&](Index first, const Point* points, Index count) {
+                 for (Index i = 0; i < count; ++i) sums[first + i] = dot(points[i], w.data());
                });
   return sums;
 }
 
-/// sum_j weights[j] K(x, columns[j]) for each x of `rows`; of no use once interrupted.
-inline Eigen::VectorXd kernel_sums(const Kernel& kernel, Index features, const List<Point>& columns,
-                                   const Eigen::VectorXd& weights, const List<Point>& rows,
-                                   int threads, const Control& control = {},
-                                   Precision precision = Precision::exact) {
-  if (is_linear(kernel)) return linear_sums(rows, combine(features, columns, weights), threads);
-  Eigen::VectorXd sums = Eigen::VectorXd::Zero(rows.size());
-  // In units of the largest, any weights fit in `float`.
-  const double unit = precision == Precision::rough ? largest_magnitude(weights) : 1;
-  // Packing a batch at a time bounds its memory, and keeps it in the cache.
-  constexpr Index batch = 1536;
-  for (Index j = 0; j < columns.size() && !control.interrupted();) {
+/// Work that needs only the first sums of a pass. The thread that completes those does it, while
+/// the others go on with the rest. After an interruption it may be left out.
+struct Sequel {
+  Index rows;
+  FunctionRef<void(const double* sums)> work;
+};
+
+/// A kernel, and how to compute its values. What an interrupted pass gives is of no use.
+struct KernelPass {
+  const Kernel& kernel;
+  Index features;
+  int threads = 1;
+  Control run{};
+  Precision precision = Precision::exact;
+  ProductTable* table = nullptr;  ///< If there is one, it knows every point.
+  bool certifies = false;
+
+  /// sum_j weights[j] K(x, columns[j]) for each x of `rows`.
+  Eigen::VectorXd sums(const List<Point>& columns, const Eigen::VectorXd& weights,
+                       const Selection& rows, const Sequel* sequel = nullptr) const {
+    Eigen::VectorXd result = is_linear(kernel)
+                                 ? linear_sums(rows, combine(features, columns, weights), threads)
+                                 : Eigen::VectorXd::Zero(rows.size());
+    // In units of the largest, any weights fit in `float`.
+    const double unit = precision == Precision::rough ? largest_magnitude(weights) : 1;
     List<Point> used;
     List<double> factors;
-    for (; j < columns.size() && used.size() < batch; ++j) {
+    for (Index j = 0; j < columns.size() && !is_linear(kernel); ++j) {
       if (weights[j] == 0) continue;
       used.push_back(columns[j]);
       factors.push_back(weights[j] / unit);
     }
     factors.resize(round_up(used.size(), packing_granule));
-    const double operations = to_double(used.size()) * kernel_cost(kernel, used);
-    const PackedPoints packed(kernel, features, std::move(used), precision);
-    for_each_run(rows.size(), operations, threads, control, [&](Index first, Index count) {
-      packed.add_sums(rows.data() + first, count, factors.data(), sums.data() + first);
-    });
+    const double cost = kernel_cost(kernel, used);
+    const Index urgent = sequel != nullptr ? sequel->rows : 0;
+    std::atomic<Index> awaited = urgent;
+    for (Index j = 0; j < used.size() && !run.interrupted(); j += batch) {
+      const PackedPoints packed = pack(slice(used, j, batch), rows);
+      const auto add = [&](Index first, const Point* points, Index count) {
+        Array<double, most_tile_rows> part = {};
+        packed.add_sums(points, count, &factors[j], part);
+        for (Index i = 0; i < count; ++i) result[first + i] += unit * part[i];
+        if (first >= urgent || j + batch < used.size()) return;
+        if ((awaited -= std::min(count, urgent - first)) == 0) sequel->work(result.data());
+      };
+      for_each_run(rows, to_double(packed.size()) * cost, threads, run, add);
+    }
+    if (used.empty() && sequel != nullptr) sequel->work(result.data());
+    return result;
   }
-  sums *= unit;
-  return sums;
-}
 
-/// K weights, for the kernel matrix of these points. Repeated ones are computed once.
-inline Eigen::VectorXd kernel_product(const Kernel& kernel, Index features,
-                                      const List<Point>& points, const Eigen::VectorXd& weights,
-                                      int threads) {
-  const DistinctPoints distinct(points);
-  Eigen::VectorXd joined = Eigen::VectorXd::Zero(distinct.points.size());
-  for (Index i = 0; i < points.size(); ++i) joined[distinct.place[i]] += weights[i];
-  const Eigen::VectorXd sums =
-      kernel_sums(kernel, features, distinct.points, joined, distinct.points, threads);
-  return tabulate(points.size(), [&](Index i) { return sums[distinct.place[i]]; });
-}
+  /// K weights, in double, for the kernel matrix of these points. Repeated points are computed
+  /// once, and so is each value between two points with weight, unless the kernel is the caller's:
+  /// that may be a little less than symmetric.
+  Eigen::VectorXd product(const List<Point>& points, const Eigen::VectorXd& weights) const {
+    const DistinctPoints distinct(points);
+    const Index count = distinct.points.size();
+    Eigen::VectorXd joined = Eigen::VectorXd::Zero(count);
+    for (Index i = 0; i < points.size(); ++i) joined[distinct.place[i]] += weights[i];
+    if (kernel.type() == KernelType::custom || is_linear(kernel)) {
+      return picked(sums(distinct.points, joined, distinct.points), distinct.place);
+    }
+    Indices order;
+    for (Index i = 0; i < count; ++i) {
+      if (joined[i] != 0) order.push_back(i);
+    }
+    const Index weighted = order.size();
+    for (Index i = 0; i < count; ++i) {
+      if (joined[i] == 0) order.push_back(i);
+    }
+    const List<Point> sorted = pick(distinct.points, order);
+    Eigen::VectorXd factors = Eigen::VectorXd::Zero(round_up(count, packing_granule));
+    for (Index k = 0; k < weighted; ++k) factors[k] = joined[order[k]];
+    Eigen::VectorXd result = Eigen::VectorXd::Zero(count);
+    for (Index first = 0; first < weighted; first += batch) {
+      add_lower_columns(sorted, factors, weighted, first, result);
+    }
+    for (Index k = 0; k < count; ++k) joined[order[k]] = result[k];
+    return picked(joined, distinct.place);
+  }
 
-/// consume(first row, first column, values) for blocks that cover K(rows, columns), from several
-/// threads at once, unless interrupted.
-inline void for_each_block(const Kernel& kernel, Index features, const List<Point>& columns,
-                           const List<Point>& rows, int threads, const Control& control,
-                           Precision precision,
-                           FunctionRef<void(Index, Index, const Strided<double>&)> consume) {
-  if (rows.empty()) return;
-  const PackedPoints packed(kernel, features, columns, precision);
-  const Index width = std::min(PackedPoints::block_granule, packed.size());
-  const Index stride = round_up(width, packing_granule) + 8;  // Spreads a column over the cache.
-  const double operations = to_double(columns.size()) * kernel_cost(kernel, rows);
-  for_each_run(rows.size(), operations, threads, control, [&](Index first, Index count) {
+  /// Tiles that cover K(rows, columns), from several threads at once.
+  void for_each_tile(const List<Point>& columns, const List<Point>& rows,
+                     TileFunction consume) const {
+    if (rows.empty() || columns.empty()) return;
+    for (Index j = 0; j < columns.size(); j += batch) {
+      const PackedPoints packed = pack(slice(columns, j, batch), rows);
+      const double operations = to_double(packed.size()) * kernel_cost(kernel, rows);
+      for_each_run(rows, operations, threads, run,
+                   [&](Index first, const Point* points, Index count) {
+                     packed.for_each_tile(points, count, 0, packed.size(),
+                                          [&](Index i, Index k, const Strided<double>& tile) {
+                                            consume(first + i, j + k, tile);
+                                          });
+                   });
+    }
+  }
+
+  /// `columns`, ready for any of `rows`.
+  PackedPoints pack(List<Point> columns, const Selection& rows) const {
+    if (table == nullptr) {
+      return {kernel, features, std::move(columns), precision, default_isa(), threads};
+    }
+    using Reader = ProductTable::Reader;
+    const Reader solver =
+        precision == Precision::rough ? Reader::rough_solver : Reader::exact_solver;
+    auto products =
+        table->products(columns, rows, certifies ? Reader::certificate : solver, threads, run);
+    return {kernel, std::move(columns), std::move(products)};
+  }
+
+ private:
+  /// Packing so many columns at a time bounds their memory, and keeps it in the cache.
+  static constexpr Index batch = 2 * block_granule;
+
+  static List<Point> slice(const List<Point>& points, Index first, Index most) {
+    List<Point> part(std::min(most, points.size() - first));
+    std::copy_n(&points[first], part.size(), part.begin());
+    return part;
+  }
+
+  /// Adds a batch of columns of the lower triangle, from `first` on, and its mirror image. The
+  /// first `weighted` points have weight. Blocks on the diagonal are computed whole.
+  void add_lower_columns(const List<Point>& points, const Eigen::VectorXd& weights, Index weighted,
+                         Index first, Eigen::VectorXd& result) const {
+    constexpr Index height = packing_granule;
+    const PackedPoints packed =
+        pack(slice(points, first, std::min(batch, weighted - first)), points);
+    const Index stride = round_up(packed.size(), height);
+    const Index mirrors = ceil_div(weighted - first, height);
     Buffer<double> memory;
-    double* const values = memory.reserve(count * stride);
-    for (Index j = 0; j < packed.size(); j += width) {
-      const Strided<double> block{values, count, std::min(width, packed.size() - j), stride, 1};
-      packed.write_block(rows.data() + first, j, block);
-      consume(first, j, block);
+    double* const mirrored = memory.reserve(mirrors * stride);
+    const Index rows = points.size() - first;
+    const double operations = to_double(rows * packed.size()) * to_double(points[0].size + 16);
+    parallel_for(ceil_div(rows, height), threads_for(operations, threads), [&](Index task, int) {
+      const Index i = first + task * height;
+      Weighting weighting{&weights[first]};
+      if (task < mirrors) {
+        weighting = {&weights[first], &weights[i], mirrored + task * stride};
+        std::fill_n(weighting.item_sums, stride, 0.0);
+      }
+      packed.add_sums(&points[i], std::min(height, points.size() - i),
+                      std::min(packed.size(), (task + 1) * height), weighting, &result[i]);
+    });
+    for (Index task = 1; task < mirrors; ++task) {
+      add_multiple(default_isa(), 1, mirrored + task * stride, &result[first],
+                   std::min(packed.size(), task * height));
     }
-  });
-}
-
-/// destination(i)[j] = K(rows[i], columns[j]), unless interrupted.
-inline void write_kernel_rows(const Kernel& kernel, Index features, const List<Point>& columns,
-                              const List<Point>& rows, int threads, const Control& control,
-                              FunctionRef<double*(Index)> destination,
-                              Precision precision = Precision::exact) {
-  const auto copy = [&](Index first, Index j, const Strided<double>& block) {
-    for (Index i = 0; i < block.rows; ++i) {
-      std::copy_n(&block(i, 0), block.cols, destination(first + i) + j);
-    }
-  };
-  for_each_block(kernel, features, columns, rows, threads, control, precision, copy);
-}
+  }
+};
 
 /// K(x, x)
 inline double self_kernel(const Kernel& kernel, const Point& x) {

@@ -4,10 +4,12 @@
 #include <cstddef>
 #include <limits>
 #include <utility>
+#include <vector>
 
 #include "plumbline/core/errors.hpp"
 #include "plumbline/core/list.hpp"
 #include "plumbline/core/numbers.hpp"
+#include "plumbline/core/parallel.hpp"
 #include "plumbline/core/row_reader.hpp"
 #include "plumbline/data/scaling.hpp"
 #include "plumbline/linalg/sparse/row.hpp"
@@ -37,6 +39,20 @@ inline RowPiece whole_row(const MatrixView& X, RowReader& source, Index i) {
   return piece;
 }
 
+/// f(k, row rows[k] of X), from several threads at once. The rows ascend.
+inline void for_each_row(const MatrixView& X, const std::vector<Index>& rows, int threads,
+                         FunctionRef<void(Index, const RowPiece&)> f) {
+  const Index entries = X.entries() / std::max<Index>(X.rows(), 1) + 8;
+  const auto count = static_cast<Index>(rows.size());
+  const Index run = X.is_csc() ? count + 1 : ceil_div(Index{1} << 16U, entries);
+  parallel_for(ceil_div(count, run), threads, [&](Index task, int /*worker*/) {
+    RowReader source(X);
+    for (Index k = task * run; k < std::min(count, (task + 1) * run); ++k) {
+      f(k, whole_row(X, source, rows.data()[k]));
+    }
+  });
+}
+
 /// Turns a row of the caller's into a Point: scaled, in double, and without the features that
 /// training never saw.
 class PointReader {
@@ -51,12 +67,14 @@ class PointReader {
 
   Index features() const { return features_; }
 
-  /// A bound on the entries that `read` writes in compressed form.
+  /// The entries that `read` writes in compressed form.
   PLUMBLINE_NOINLINE Index count(const RowPiece& piece) const {
     const Row& row = piece.row;
-    Index count = piece.begin == 0 ? shifted_.size() : 0;
-    for (Index k = 0; k < row.size; ++k) {
-      count += row.index(k) < features_ && piece.value(k) != 0 && !is_shifted(row.index(k)) ? 1 : 0;
+    Index count = 0;
+    if (is_verbatim(piece)) {
+      for (Index k = 0; k < row.size; ++k) count += is_stored(piece.value(k));
+    } else {
+      for_each_scaled(piece, [&](Index j, double /*z*/) { count += j < features_ ? 1 : 0; });
     }
     return count;
   }
@@ -69,6 +87,24 @@ class PointReader {
     double norm = earlier.norm;
     double unseen = earlier.unseen;
     if (piece.begin == 0) std::fill_n(values, size, 0.0);
+    if (is_verbatim(
+            piece)) {  // No branch asks for zeros here: in images it would often guess wrong.
+      const RowPiece from = piece;
+      Index end = from.row.size;
+      while (end > 0 && is_stored(from.value(end - 1)) == 0) --end;  // They would need room.
+      if (indices == nullptr) {
+        for (Index k = 0; k < end; ++k) values[from.row.index(k)] = from.value(k) + 0.0;
+        for (Index k = 0; k < end; ++k) norm += from.value(k) * from.value(k);
+        return {{values, indices, size}, norm, unseen};
+      }
+      for (Index k = 0; k < end; ++k) {
+        values[size] = from.value(k);
+        indices[size] = static_cast<int>(from.row.index(k));
+        size += is_stored(from.value(k));
+      }
+      for (Index k = earlier.size; k < size; ++k) norm += values[k] * values[k];
+      return {{values, indices, size}, norm, unseen};
+    }
     for_each_scaled(piece, [&](Index j, double z) {
       norm += z * z;
       if (j >= features_) {
@@ -83,12 +119,12 @@ class PointReader {
     return {{values, indices, size}, norm, unseen};
   }
 
-  /// f(j, z) for each scaled feature that is not zero. NaN counts as not zero in every build.
+  /// f(j, z) for each scaled feature that is not zero.
   template <class F>
   PLUMBLINE_INLINED void for_each_scaled(const RowPiece& piece, const F& f) const {
     const Row row = piece.row;
     const auto emit = [&](Index j, double z) PLUMBLINE_INLINED {
-      if (opaque_bits<std::uint64_t>(z) << 1U != 0) f(j, z);
+      if (is_stored(z) != 0) f(j, z);
     };
     if (scaling_.scale.size() == 0) {
       for (Index k = 0; k < row.size; ++k) emit(row.index(k), piece.value(k));
@@ -106,12 +142,29 @@ class PointReader {
   }
 
  private:
-  bool is_shifted(Index j) const { return !shifted_.empty() && scaling_.offset[j] != 0; }
+  /// 0 for a zero, and otherwise 1: for NaN too, in every build.
+  static Index is_stored(double x) { return opaque_bits<std::uint64_t>(x) << 1U != 0 ? 1 : 0; }
+
+  /// Whether every entry of the piece enters its point as it stands.
+  bool is_verbatim(const RowPiece& piece) const {
+    const Row& row = piece.row;
+    return scaling_.scale.size() == 0 && (row.size == 0 || row.index(row.size - 1) < features_);
+  }
 
   Index features_ = 0;
   FeatureScaling scaling_;
   Indices shifted_;
 };
+
+/// Where each of these rows would start if they were read in compressed form, and then their end.
+inline Indices entry_starts(const MatrixView& X, const std::vector<Index>& rows,
+                            const PointReader& reader, int threads) {
+  Indices starts(static_cast<Index>(rows.size()) + 1, 0);
+  for_each_row(X, rows, threads,
+               [&](Index k, const RowPiece& row) { starts[k + 1] = reader.count(row); });
+  for (Index k = 1; k < starts.size(); ++k) starts[k] += starts[k - 1];
+  return starts;
+}
 
 enum class Storage {
   dense,
@@ -126,17 +179,17 @@ inline Storage storage_for(const Kernel& kernel) {
 /// Some rows of a matrix, ascending, as Points, in memory of their own.
 class Points {
  public:
+  static constexpr auto no_limit = static_cast<std::size_t>(-1);
+
   Points() = default;
 
   Points(const MatrixView& X, const Indices& rows, const PointReader& reader, Storage storage,
-         std::size_t memory_limit = static_cast<std::size_t>(-1))
+         std::size_t memory_limit = no_limit, int threads = 1)
       : features_(reader.features()), points_(rows.size()) {
     const double cells = to_double(rows.size()) * to_double(features_);
-    RowReader source(X);
-    Index entries = 0;
-    if (storage != Storage::dense) {
-      for (const Index i : rows) entries += reader.count(whole_row(X, source, i));
-    }
+    const Indices starts =
+        storage == Storage::dense ? Indices(1, 0) : entry_starts(X, rows, reader, threads);
+    const Index entries = starts.back();
     is_sparse_ = storage == Storage::compressed ||
                  (storage == Storage::by_content && to_double(entries) < 0.3 * cells);
     check_memory(is_sparse_ ? 12 * to_double(entries) : 8 * cells, memory_limit,
@@ -145,11 +198,11 @@ class Points {
                  "when they are standardised for a polynomial or sigmoid one");
     double* values = values_.reserve(is_sparse_ ? entries + 1 : rows.size() * features_);
     int* indices = is_sparse_ ? indices_.reserve(entries + 1) : nullptr;
-    for (Index k = 0; k < rows.size(); ++k) {
-      points_[k] = reader.read(whole_row(X, source, rows[k]), values, indices);
-      values += points_[k].size;
-      if (is_sparse_) indices += points_[k].size;
-    }
+    for_each_row(X, rows, threads, [&](Index k, const RowPiece& row) {
+      points_[k] = is_sparse_ ? reader.read(row, values + starts[k], indices + starts[k])
+                              : reader.read(row, values + k * features_, nullptr);
+      points_[k].row = rows[k];
+    });
   }
 
   Index features() const { return features_; }

@@ -14,6 +14,7 @@
 #include "plumbline/core/row_reader.hpp"
 #include "plumbline/svm/kernel/packed_points.hpp"
 #include "plumbline/svm/kernel/points.hpp"
+#include "plumbline/svm/kernel/runs.hpp"
 #include "plumbline/svm/model/model_parts.hpp"
 #include "plumbline/svm/model/query.hpp"
 
@@ -27,10 +28,10 @@ class DecisionFunctions {
   using Consumer = FunctionRef<void(Index, const double*)>;
 
   /// The parts come by pointer because Eigen's sparse matrices cannot be moved.
-  explicit DecisionFunctions(std::unique_ptr<SvmParts> parts)
+  explicit DecisionFunctions(std::unique_ptr<SvmParts> parts, int threads = 1)
       : parts_(std::move(parts)), reader_(features(), parts_->scaling) {
     if (!is_flat()) {
-      pack();
+      pack(threads);
     } else if (is_precomputed(parts_->kernel)) {
       column_weights_ = collapse();
     } else if (parts_->coefficients.empty()) {
@@ -66,6 +67,17 @@ class DecisionFunctions {
     });
   }
 
+  /// At points that a fit has read already, with the support vectors as the caller has packed them.
+  void evaluate(const List<Point>& points, const PackedPoints& support, int threads,
+                Consumer consume) const {
+    const double operations = to_double(support.size()) * kernel_cost(parts_->kernel, points);
+    for_each_run(points, operations, threads, {}, [&](Index first, const Point* run, Index count) {
+      List<double> values(count * size());
+      if (!evaluate_points(support, run, count, values.data())) reject_overflow("X");
+      for (Index k = 0; k < count; ++k) consume(first + k, values.data() + k * size());
+    });
+  }
+
   void evaluate_one(Query& x, double* values) const {
     check_width(x.size(), "x");
     if (is_flat() ? evaluate_flat(x, values) : evaluate_point(x, values)) return;
@@ -81,7 +93,7 @@ class DecisionFunctions {
 
  private:
   /// Several functions share the kernel values of this many support vectors at a time.
-  static constexpr Index block_size = 4 * PackedPoints::block_granule;
+  static constexpr Index block_size = 4 * block_granule;
 
   /// Whether f is a weighted sum of the input's entries, with no kernel values to compute.
   bool is_flat() const { return is_linear(parts_->kernel) || is_precomputed(parts_->kernel); }
@@ -129,11 +141,13 @@ class DecisionFunctions {
     return {std::move(w)};
   }
 
-  void pack() {
+  void pack(int threads) {
     const SparseView dual = lines_of(parts_->dual_coefficients);
-    support_ = Points(lines_of(parts_->support_vectors), all_indices(dual.length),
-                      PointReader(features(), {}), storage_for(parts_->kernel));
-    packed_ = PackedPoints(parts_->kernel, features(), support_.all());
+    support_ =
+        Points(lines_of(parts_->support_vectors), all_indices(dual.length),
+               PointReader(features(), {}), storage_for(parts_->kernel), Points::no_limit, threads);
+    packed_ = PackedPoints(parts_->kernel, features(), support_.all(), Precision::exact,
+                           default_isa(), threads);
     if (size() == 1) {
       coefficients_.resize(round_up(packed_.size(), packing_granule));
       add_scaled(1, dual[0], coefficients_.data());
@@ -176,7 +190,7 @@ class DecisionFunctions {
     const Points points(X.is_csc() ? gathered.view(X.cols()) : X,
                         X.is_csc() ? all_indices(rows.size()) : rows, reader_,
                         support_.is_sparse() ? Storage::compressed : Storage::dense);
-    return evaluate_points(points.all().data(), rows.size(), values);
+    return evaluate_points(packed_, points.all().data(), rows.size(), values);
   }
 
   template <class F>
@@ -202,7 +216,7 @@ class DecisionFunctions {
     Point point;
     for_each_piece(
         x, [&](const RowPiece& piece) { point = reader_.read(piece, entries, indices, point); });
-    return evaluate_points(&point, 1, values);
+    return evaluate_points(packed_, &point, 1, values);
   }
 
   bool evaluate_flat(Query& x, double* values) const {
@@ -234,12 +248,13 @@ class DecisionFunctions {
     return finite;
   }
 
-  bool evaluate_points(const Point* points, Index count, double* values) const {
+  bool evaluate_points(const PackedPoints& support, const Point* points, Index count,
+                       double* values) const {
     std::fill_n(values, count * size(), 0.0);
     if (size() == 1) {
-      packed_.add_sums(points, count, coefficients_.data(), values);
+      support.add_sums(points, count, coefficients_.data(), values);
     } else {
-      add_shared_sums(points, count, values);
+      add_shared_sums(support, points, count, values);
     }
     for (Index k = 0; k < count; ++k) {
       const Point& x = points[k];
@@ -255,13 +270,14 @@ class DecisionFunctions {
   }
 
   /// A kernel value is computed once, and enters every function that uses its support vector.
-  void add_shared_sums(const Point* points, Index count, double* values) const {
+  void add_shared_sums(const PackedPoints& support, const Point* points, Index count,
+                       double* values) const {
     alignas(cache_line) std::array<double, block_size> one_row;  // NOLINT(*-member-init)
     Buffer<double> many_rows;
     double* const K = count == 1 ? one_row.data() : many_rows.reserve(count * block_size);
     for (Index first = 0; first < packed_.size(); first += block_size) {
       const Index width = std::min(block_size, packed_.size() - first);
-      packed_.write_block(points, first, {K, count, width, block_size, 1});
+      support.write_block(points, first, {K, count, width, block_size, 1});
       const Index* const starts = &first_term_[first / block_size * size()];
       for (Index k = 0; k < count; ++k) {
         for (Index p = 0; p < size(); ++p) {

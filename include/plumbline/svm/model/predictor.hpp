@@ -13,10 +13,11 @@ namespace plumbline::detail::svm {
 /// What a model of any kind holds: its decision functions, and the rule that reads their values.
 struct Predictor {
   /// The parts are valid. Only a classifier has `class_parts`.
-  Predictor(SvmKind model_kind, std::unique_ptr<SvmParts> parts, ClassParts class_parts)
+  Predictor(SvmKind model_kind, std::unique_ptr<SvmParts> parts, ClassParts class_parts,
+            int threads = 1)
       : kind(model_kind),
         classes(std::move(class_parts)),
-        functions(std::move(parts)),
+        functions(std::move(parts), threads),
         ranks(classes.tie_order.size()) {
     for (Index k = 0; k < ranks.size(); ++k)
       ranks[class_of(classes.tie_order[k], classes.classes)] = k;

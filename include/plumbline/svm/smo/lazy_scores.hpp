@@ -31,14 +31,54 @@ class LazyScores {
   }
 
   const Eigen::VectorXd& values() const { return scores_; }
-  const Indices& active() const { return active_.indices; }
+  const Indices& active() const { return active_; }
   bool is_complete() const { return groups_.empty(); }
+
+  /// The active points that have a 1 in `marks`, where the others have a 0.
+  Indices active_among(const List<char>& marks) const {
+    Indices marked(active_.size() + 1);
+    Index size = 0;
+    for (const Index point : active_) {
+      marked[size] = point;
+      size += marks[point];
+    }
+    marked.resize(size);
+    return marked;
+  }
 
   /// Takes the coefficients of these points from beta, and updates the active scores. Returns how
   /// many had changed.
   Index follow(const Eigen::VectorXd& beta, const Indices& points) {
     const Changes changes = adopt(beta, points);
     add(changes, active_);
+    return changes.points.size();
+  }
+
+  /// The same, for a cache without columns. The urgent points, of which some are active, come
+  /// first, and `work` runs on their new scores while other threads update the rest.
+  Index follow(const Eigen::VectorXd& beta, const Indices& points, const List<char>& is_urgent,
+               FunctionRef<void(const Indices& urgent)> work) {
+    const Changes changes = adopt(beta, points);
+    const Indices urgent = active_among(is_urgent);
+    Indices order = urgent;
+    order.resize(active_.size() + 1);
+    Index size = urgent.size();
+    for (const Index point : active_) {
+      order[size] = point;
+      size += 1 - is_urgent[point];
+    }
+    order.pop_back();
+    const auto add_urgent = [&](const double* sums) {
+      for (Index i = 0; i < urgent.size(); ++i) scores_[urgent[i]] += sums[i];
+      work(urgent);
+    };
+    const Sequel sequel{urgent.size(), add_urgent};
+    const Eigen::VectorXd sums =
+        problem_.pass(control_.threads, control_.run, cache_.precision())
+            .sums(pick(problem_.points, changes.points),
+                  tabulate(changes.amounts.size(), [&](Index k) { return changes.amounts[k]; }),
+                  {problem_.points, order}, &sequel);
+    for (Index i = urgent.size(); i < sums.size(); ++i) scores_[order[i]] += sums[i];
     return changes.points.size();
   }
 
@@ -62,7 +102,7 @@ class LazyScores {
     Indices busy;
     for (const Index point : active())
       (is_idle(point) ? groups_.back().points : busy).push_back(point);
-    active_ = Selection(problem_, std::move(busy));
+    active_ = std::move(busy);
   }
 
   void restore() {
@@ -71,7 +111,7 @@ class LazyScores {
       for (Index k = 0; k < coefficients_.size(); ++k) {
         changes.add(k, coefficients_[k] - group.coefficients[k]);
       }
-      add(changes, Selection(problem_, std::move(group.points)));
+      add(changes, group.points);
     }
     activate_all();
   }
@@ -95,7 +135,7 @@ class LazyScores {
 
   void activate_all() {
     groups_.clear();
-    active_ = Selection(problem_, all_indices(scores_.size()));
+    active_ = all_indices(scores_.size());
   }
 
   Changes adopt(const Eigen::VectorXd& beta, const Indices& points) {
@@ -108,10 +148,10 @@ class LazyScores {
     return changes;
   }
 
-  void add(const Changes& changes, const Selection& rows) {
+  void add(const Changes& changes, const Indices& rows) {
     const Eigen::VectorXd sums =
         cache_.sums(problem_, control_, changes.points, changes.amounts, rows);
-    for (Index i = 0; i < sums.size(); ++i) scores_[rows.indices[i]] += sums[i];
+    for (Index i = 0; i < sums.size(); ++i) scores_[rows[i]] += sums[i];
   }
 
   const DualProblem& problem_;
@@ -119,7 +159,7 @@ class LazyScores {
   KernelCache& cache_;
   Eigen::VectorXd coefficients_;
   Eigen::VectorXd scores_;
-  Selection active_;
+  Indices active_;
   List<Group> groups_;
 };
 

@@ -11,19 +11,25 @@
 #include "plumbline/svm/dual/warm_start.hpp"
 #include "plumbline/svm/smo/inner.hpp"
 #include "plumbline/svm/smo/lazy_scores.hpp"
-#include "plumbline/svm/smo/working_set.hpp"
+#include "plumbline/svm/smo/schedule.hpp"
+#include "plumbline/svm/smo/steering.hpp"
 
 namespace plumbline::detail::svm {
 
 /// Decomposition. Each round takes a working set of the worst violators, solves it with its kernel
 /// matrix in the cache, and updates the scores of the active points in one fused pass. The scores
 /// only steer: what is returned is certified afresh from the data.
+///
+/// Solving a set is work for one thread. So far from the goal, the pass begins with the points that
+/// compete for the next set, and that set is solved ahead while other threads finish the pass.
 class Smo {
  public:
   Smo(const DualProblem& problem, const SolverControl& control, KernelCache& cache)
       : problem_(problem),
         control_(control),
         cache_(cache),
+        steering_(problem, control.tolerance, cache),
+        schedule_(problem, cache),
         scores_(problem, control, cache),
         inner_(control),
         target_(problem.target),
@@ -43,10 +49,9 @@ class Smo {
         solution.direct_steps = inner_.direct_steps();
         return solution;
       }
-      scores_.reset(problem_.coefficients(beta_), std::move(candidate.scores));
       tolerance_ /= 4;
-      set_exact();
-      restore();
+      if (failed_proofs_ > 0 || stalls_ > 0) leave_float();
+      take_exact(std::move(candidate.scores));
     }
   }
 
@@ -55,8 +60,8 @@ class Smo {
     const bool is_warm = start.beta.size() > 0;
     start = feasible_start(problem_, std::move(start));
     beta_ = std::move(start.beta);
-    choose_precision();
-    if (start.scores.size() > 0) {
+    const bool has_scores = start.scores.size() > 0;
+    if (has_scores) {
       scores_.reset(problem_.coefficients(beta_), std::move(start.scores));
     } else {
       scores_.recompute(beta_);
@@ -66,72 +71,64 @@ class Smo {
       scores *= stretch_along_ray(problem_, scores_.values(), beta_);
       scores_.reset(problem_.coefficients(beta_), std::move(scores));
     }
+    if (has_scores) steering_.anchor(beta_);
     for (Index i = 0; i < beta_.size(); ++i) score_terms_ += term_sizes_[i] * std::abs(beta_[i]);
     dual_ = linear_term(problem_, beta_) - problem_.coefficients(beta_).dot(scores_.values()) / 2;
   }
 
-  /// Rough kernel values need a problem large enough to repay them, and exponents that `float` can
-  /// hold. Stored columns would be computed twice on the way to a tight tolerance.
-  void choose_precision() {
-    const List<Point>& points = problem_.points;
-    const double gamma = problem_.kernel.gamma().value_or(0);
-    double exponent = 0;
-    for (const Point& point : points) exponent += gamma * point.norm / to_double(points.size());
-    float_error_ = 0x1p-24 * (1 + 2 * exponent);
-    const bool pays = points.size() > 600 && exponent <= 16 && gamma > 1e-20 && gamma < 1e20 &&
-                      layout_for(problem_.kernel, problem_.features, points) == Layout::gaussian &&
-                      (control_.tolerance >= 1e-5 || !cache_.stores_columns());
-    cache_.prefer(pays ? Precision::rough : Precision::exact);
-  }
-
-  bool is_rough() const { return cache_.precision() == Precision::rough; }
-
-  /// What rough values have added to a score: their errors are independent.
-  double score_error() const { return float_error_ * safe_norm(beta_); }
-
-  void set_exact() {
-    cache_.prefer(Precision::exact);
+  void leave_float() {
+    steering_.leave_float();
     members_.clear();
   }
 
-  /// Leaves the rough values, and their errors, behind.
-  void leave_float() {
-    set_exact();
-    scores_.recompute(beta_);
+  void take_exact(Eigen::VectorXd scores) {
+    scores_.reset(problem_.coefficients(beta_), std::move(scores));
+    steering_.anchor(beta_);
+    schedule_.forget_progress();
+  }
+
+  /// Rids the scores of their errors. What is left to do is a small change with small errors, so
+  /// rough values may go on once, as in iterative refinement, if the goal is not far below.
+  void refresh(double goal, double error) {
+    if (std::exchange(is_refining_, true) || 100 * goal < error) leave_float();
+    take_exact(compute_scores(problem_, candidate_from(problem_, beta_), control_.threads));
   }
 
   /// Rounds until the solver's own figures say that all points are done, or until a limit.
   std::optional<Status> descend() {
     for (;;) {
-      if (const auto end = control_.limit(inner_.steps(), step_limit_)) return end;
+      const std::optional<Status> end = control_.limit(inner_.steps(), step_limit_);
+      if (end && is_ahead_) commit();
+      if (end) return end;
       const Violations state(problem_, target_, beta_, scores_.values(), scores_.active());
       if (!is_finite(state.largest())) return Status::precision_limit;
-      if (overshoot(state)) continue;
+      if (!is_ahead_ && overshoot(state)) continue;
       const double goal = goal_for(state);
-      if (is_rough() &&
-          (stalls_ >= 3 || (goal < score_error() && state.largest() < 4 * score_error()))) {
+      const double violation = state.largest();
+      const double error =
+          steering_.matters(violation, score_terms_) ? steering_.score_error(beta_) : 0;
+      const bool is_stalled = steering_.is_rough() && stalls_ >= 3;
+      const bool is_blurred = 2 * goal < error && violation < 4 * error;
+      // On a long way down, find the points that were wrongly set aside before the end.
+      const bool is_due =
+          violation > 16 * goal && violation <= next_restore_ * problem_.unit(state.biases());
+      const bool goes_on =
+          violation > goal && !is_at_floor(state) && !is_stalled && !is_blurred && !is_due;
+      if (goes_on || is_ahead_) {
+        round(state, std::max(goal, error / 2), goes_on && violation > 4 * goal);
+        if (control_.progress && !control_.run.interrupted() && !observe()) return Status::stopped;
+      } else if (is_stalled) {
         leave_float();
-      } else if (state.largest() > 16 * goal &&
-                 state.largest() <= next_restore_ * problem_.unit(state.biases())) {
-        // On a long way down, find the points that were wrongly set aside before the end.
-        next_restore_ = 1e-3 * state.largest() / problem_.unit(state.biases());
-        restore();
-      } else if (state.largest() > goal && !is_at_floor(state)) {
-        if (!round(state, goal)) return control_.run.interruption();
-        if (control_.progress && !observe()) return Status::stopped;
-      } else if (scores_.is_complete()) {
-        return {};
+      } else if (is_blurred) {
+        refresh(goal, error);
+      } else if (is_due || !scores_.is_complete()) {
+        if (is_due) next_restore_ = 1e-3 * violation / problem_.unit(state.biases());
+        scores_.restore();
+        schedule_.forget_progress();
       } else {
-        restore();
+        return {};
       }
     }
-  }
-
-  void restore() {
-    scores_.restore();
-    points_.clear();  // The cache may have dropped columns that the subproblem has yet to read.
-    since_progress_ = 0;
-    best_violation_ = barred;
   }
 
   /// Violations below this are rounding.
@@ -154,7 +151,8 @@ class Smo {
 
   /// Near the rounding the violation stops falling, and wanders.
   bool is_at_floor(const Violations& state) const {
-    return since_progress_ > 8 + state.variables() / 32 && state.largest() <= 256 * noise(state);
+    return schedule_.since_progress() > 8 + state.variables() / 32 &&
+           state.largest() <= 256 * noise(state);
   }
 
   /// With no multiplier at its bound, the gap is C times the violation, however large C is. Aiming
@@ -172,66 +170,81 @@ class Smo {
     return overshoot_ > 0;
   }
 
-  /// False if it was interrupted.
-  bool round(const Violations& state, double goal) {
-    choose_size(state);
-    const Index whole_size = std::clamp<Index>(1536, size_, most_size());
+  /// Once interrupted, it leaves scores that are of no use.
+  void round(const Violations& state, double goal, bool may_run_ahead) {
+    schedule_.begin_round(state);
+    const KernelPass pass = problem_.pass(control_.threads, control_.run, cache_.precision());
     const bool is_small = state.variables() <= 512;
+    const bool was_ahead = is_ahead_;
+    if (was_ahead) commit();
     // A warm start may look nearly done when it is not, so nothing is set aside before a step.
     if (!is_small && inner_.steps() > 0) {
       scores_.shrink([&](Index point) { return state.is_idle(point); });
     }
-    const bool is_whole = state.variables() <= whole_size;
-    load(is_whole ? state.all_variables() : state.working_set(members_, size_, rounds_++));
-    if (control_.run.interrupted()) return false;
+    if (!was_ahead && schedule_.takes_all(state)) {
+      // It is worth solving only in part until most of it has been set aside.
+      if (!solve_set(state, state.all_variables(),
+                     is_small ? goal : std::max(goal, state.largest() / 32), true))
+        return;
+      commit();
+      const Eigen::VectorXd& v = inner_.subproblem().v;
+      return scores_.follow(beta_, points_, [&](Index k) { return target_[members_[k]] - v[k]; });
+    }
+    Shortlist list;
+    const auto solve_next = [&](const Indices& points) {
+      const Violations listed(problem_, target_, beta_, scores_.values(), points);
+      solve_set(listed, listed.working_set(list.previous, list.size),
+                std::max(goal, listed.largest() / list.reduction), false);
+    };
+    if (!was_ahead) {
+      list = schedule_.shortlist(state, members_, pass, false);
+      solve_next(scores_.active_among(list.marks));
+      if (!is_ahead_) return;
+      commit();
+    }
+    Index moved = 0;
+    if (may_run_ahead && !cache_.is_costly() && stalls_ < 3 && inner_.steps() < step_limit_ &&
+        scores_.active().size() >= 3 * schedule_.size(state)) {
+      list = schedule_.shortlist(state, members_, pass, true);
+      moved = scores_.follow(beta_, points_, list.marks, solve_next);
+    } else {
+      moved = scores_.follow(beta_, points_);
+    }
+    inner_.add_credit(to_double(moved) * to_double(scores_.active().size()) * kernel_cost_);
+  }
 
-    // A working set that leaves violators out is worth solving only in part. So is a whole one,
-    // until most of it has been set aside.
+  /// Leaves beta as it is, until `commit`. False if it was interrupted.
+  bool solve_set(const Violations& state, Indices members, double goal, bool is_whole) {
+    load(std::move(members));
+    if (control_.run.interrupted()) return false;
     Subproblem& sub = inner_.subproblem();
     const Eigen::VectorXd v = sub.v;
-    if (!is_small) goal = std::max(goal, state.largest() / (is_whole ? 32 : 4));
-    if (is_rough()) goal = std::max(goal, score_error());
-    stalls_ += inner_.solve(goal, is_whole, problem_.is_convex && !is_rough(), step_limit_) ? 0 : 1;
+    const bool is_definite = problem_.is_convex && !steering_.is_rough();
+    stalls_ += inner_.solve(goal, is_whole, is_definite, step_limit_) ? 0 : 1;
+    gain_ = 0;
     for (Index k = 0; k < sub.size; ++k) {
       const Index i = members_[k];
-      dual_ +=
+      gain_ +=
           (sub.beta[k] - beta_[i]) * ((v[k] + sub.v[k]) / 2 - state.biases()[problem_.group_of(i)]);
+    }
+    return is_ahead_ = true;
+  }
+
+  void commit() {
+    const Subproblem& sub = inner_.subproblem();
+    for (Index k = 0; k < sub.size; ++k) {
+      const Index i = members_[k];
       score_terms_ += (std::abs(sub.beta[k]) - std::abs(beta_[i])) * term_sizes_[i];
       beta_[i] = sub.beta[k];
     }
-    if (is_whole) {
-      scores_.follow(beta_, points_, [&](Index k) { return target_[members_[k]] - sub.v[k]; });
-    } else {
-      const Index moved = scores_.follow(beta_, points_);
-      inner_.add_credit(to_double(moved) * to_double(scores_.active().size()) * kernel_cost_);
-    }
-    return true;
-  }
-
-  /// Blocks that hold only part of the free variables undo each other's work. When the violation
-  /// has not halved in several sweeps, the working set doubles, as far as `cache_bytes` allows.
-  void choose_size(const Violations& state) {
-    ++since_progress_;
-    if (state.largest() < best_violation_ / 2) {
-      best_violation_ = state.largest();
-      since_progress_ = 0;
-    }
-
-    if (2 * state.free() > size_ && since_progress_ > 16 + 4 * state.variables() / size_ &&
-        2 * size_ <= most_size()) {
-      size_ *= 2;
-      since_progress_ = 0;
-    }
-  }
-
-  /// The kernel matrix of a working set, and its factor, must fit in what the cache leaves.
-  Index most_size() const {
-    return static_cast<Index>(std::clamp(std::sqrt(cache_.spare_bytes() / 16), 512.0, 4096.0));
+    dual_ += gain_;
+    schedule_.note_gain(gain_);
+    is_ahead_ = false;
   }
 
   void load(Indices members) {
     Subproblem& sub = inner_.subproblem();
-    if (members != members_ || points_.empty()) {
+    if (members != members_) {
       points_ = members_ = std::move(members);
       for (Index& i : points_) i = problem_.point_of(i);
       sub.resize(members_.size());
@@ -258,6 +271,8 @@ class Smo {
   const DualProblem& problem_;
   const SolverControl& control_;
   KernelCache& cache_;
+  Steering steering_;
+  Schedule schedule_;
   LazyScores scores_;
   SubproblemSolver inner_;
   Eigen::VectorXd target_;
@@ -269,17 +284,15 @@ class Smo {
   double dual_ = 0;
   double score_terms_ = 0;  ///< A bound on the sum of the absolute terms of a score.
   double tolerance_ = 0.98 * control_.tolerance;  ///< The rest is room for rounding.
-  int failed_proofs_ = 0;   ///< Solutions that looked done, and failed the certificate.
-  double float_error_ = 0;  ///< The error of a rough kernel value.
-  int stalls_ = 0;          ///< Rounds in which pair steps were not enough.
+  int failed_proofs_ = 0;  ///< Solutions that looked done, and failed the certificate.
+  int stalls_ = 0;         ///< Rounds in which pair steps were not enough.
+  bool is_refining_ = false;
   double overshoot_ = 0;
   double next_restore_ = 1e-3;
-  Indices members_;  ///< The variables of the working set...
-  Indices points_;   ///< ...and their points.
-  Index size_ = std::min<Index>(1024, most_size());
-  double best_violation_ = barred;
-  Index rounds_ = 0;
-  Index since_progress_ = 0;  ///< Rounds since the violation last halved.
+  Indices members_;        ///< The variables of the working set...
+  Indices points_;         ///< ...and their points.
+  bool is_ahead_ = false;  ///< The set is solved, and beta does not know it yet...
+  double gain_ = 0;        ///< ...nor the dual, which gains this.
 };
 
 inline Solution smo(const DualProblem& problem, const SolverControl& control, Start start) {

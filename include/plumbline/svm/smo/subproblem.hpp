@@ -13,18 +13,6 @@
 
 namespace plumbline::detail::svm {
 
-/// Where the rows of a subproblem's kernel matrix come from: stored columns, or else the points.
-struct RowSource {
-  Indices members;
-  List<double*> columns;  ///< Of the whole kernel matrix, for each member; or empty.
-  PackedPoints packed;
-
-  void write_row(Index i, double* row) const {
-    if (columns.empty()) return packed.write_row(packed[i], row);
-    for (Index j = 0; j < members.size(); ++j) row[j] = columns[i][members[j]];
-  }
-};
-
 /// The dual problem in a few of its variables, with their kernel matrix in memory. Arrays are
 /// padded with variables that are fixed at zero.
 class Subproblem {
@@ -36,7 +24,7 @@ class Subproblem {
   Eigen::VectorXd upper;
   Eigen::VectorXd v;  ///< The gradient, p - K beta, of the whole problem.
   Eigen::VectorXd diagonal;
-  RowSource source;
+  PackedPoints source;  ///< The point of each variable, unless every row is allotted.
 
   void resize(Index variables) {
     size = variables;
@@ -56,7 +44,7 @@ class Subproblem {
 
   /// ...while the others come from `source` when they are first used, as many never are.
   const double* row(Index i) {
-    if (rows_[i] == nullptr) source.write_row(i, allot(i));
+    if (rows_[i] == nullptr) source.write_row(source[i], allot(i));
     return rows_[i];
   }
 

@@ -84,6 +84,31 @@ class Violations {
     return true;
   }
 
+  /// How far the point is from asking for the bias: 0 if it is free and does, and below 0 if its
+  /// bounds hold it.
+  double urge(Index point) const {
+    double most = -barred;
+    for (Index i = point; i < beta_.size(); i += scores_.size()) {
+      const double r = v(i) - biases_[problem_.group_of(i)];
+      most = std::max({most, can_rise(i) ? r : -barred, can_fall(i) ? -r : -barred});
+    }
+    return most;
+  }
+
+  /// The worst pair of each group.
+  Indices extremes() const {
+    Indices variables;
+    for (Index group = 0; group < problem_.groups; ++group) {
+      for (const Index i : {highest_[group].index, lowest_[group].index}) {
+        if (i >= 0) variables.push_back(i);
+      }
+    }
+    return variables;
+  }
+
+  const Indices& points() const { return active_; }
+  bool is_free(Index i) const { return can_rise(i) && can_fall(i); }
+
   Indices all_variables() const {
     Indices all;
     for (Index group = 0; group < problem_.groups; ++group) {
@@ -94,31 +119,24 @@ class Violations {
 
   /// Up to `size` variables, newest first: the worst violators on either side, and those of the
   /// `previous` set that are still free. Without those, successive sets would undo each other.
-  ///
-  /// The very worst of many lie close together, and a few steps satisfy them all. So beside the
-  /// worst pair, only a sample competes, which changes with each `round`.
-  Indices working_set(const Indices& previous, Index size, Index round) const {
+  Indices working_set(const Indices& previous, Index size) const {
     Indices chosen;
     List<char> is_chosen(beta_.size(), 0);
     Indices kept;
     for (const Index i : previous) {
-      if (kept.size() == size / 2 || !can_rise(i) || !can_fall(i)) continue;
+      if (kept.size() == size / 2 || !is_free(i)) continue;
       kept.push_back(i);
       is_chosen[i] = 1;
     }
     const Index room = size - kept.size();
     const auto choose = [&](Index i) {
-      if (i >= 0 && chosen.size() < room && std::exchange(is_chosen[i], 1) == 0)
-        chosen.push_back(i);
+      if (chosen.size() < room && std::exchange(is_chosen[i], 1) == 0) chosen.push_back(i);
     };
-    const Index stride = std::max<Index>(active_.size() / (3 * size), 1);
-    const Sample sample{round % stride, stride};
     Array<Ranking, 4> rankings;
+    for (const Index i : extremes()) choose(i);
     for (Index group = 0; group < problem_.groups; ++group) {
-      choose(highest_[group].index);
-      choose(lowest_[group].index);
-      rankings[2 * group] = rank(group, 1, is_chosen, room * 3 / 5, sample);
-      rankings[2 * group + 1] = rank(group, -1, is_chosen, room * 3 / 5, sample);
+      rankings[2 * group] = rank(group, 1, is_chosen, room * 3 / 5);
+      rankings[2 * group + 1] = rank(group, -1, is_chosen, room * 3 / 5);
     }
     for (Index k = 0; k < room; ++k) {
       for (const Ranking& ranking : rankings) {
@@ -130,30 +148,23 @@ class Violations {
   }
 
  private:
-  /// Every stride-th active point.
-  struct Sample {
-    Index first;
-    Index stride;
-  };
-
   double v(Index i) const { return target_[i] - scores_[problem_.point_of(i)]; }
   bool can_rise(Index i) const { return beta_[i] < problem_.upper[i]; }
   bool can_fall(Index i) const { return beta_[i] > problem_.lower[i]; }
 
   template <class F>
-  void for_each_variable(Index group, const F& f, Sample sample = {0, 1}) const {
+  void for_each_variable(Index group, const F& f) const {
     const bool takes_all = problem_.groups == 1;
     for (Index first = 0; first < beta_.size(); first += scores_.size()) {
-      for (Index k = sample.first; k < active_.size(); k += sample.stride) {
-        if (takes_all || problem_.group_of(first + active_[k]) == group) f(first + active_[k]);
+      for (const Index point : active_) {
+        if (takes_all || problem_.group_of(first + point) == group) f(first + point);
       }
     }
   }
 
   /// The `count` variables that most want to move in `direction`, in that order. The scan keeps
   /// those that beat a threshold, which tightens each time that twice too many have gathered.
-  Ranking rank(Index group, double direction, const List<char>& excluded, Index count,
-               Sample sample) const {
+  Ranking rank(Index group, double direction, const List<char>& excluded, Index count) const {
     const Eigen::VectorXd& bound = direction > 0 ? problem_.upper : problem_.lower;
     Ranking ranking(2 * count + 1);
     Index size = 0;
@@ -167,7 +178,7 @@ class Violations {
       size = count;
       threshold = ranking[count].first;
     };
-    for_each_variable(group, consider, sample);
+    for_each_variable(group, consider);
     std::sort(ranking.begin(), ranking.begin() + size);
     ranking.erase(ranking.begin() + std::min(count, size), ranking.end());
     return ranking;

@@ -9,8 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "plumbline/core/row_reader.hpp"
-#include "plumbline/selection/result.hpp"
+#include "plumbline/core/status.hpp"
 #include "plumbline/svm/dual/interface.hpp"
 #include "plumbline/svm/model/model_parts.hpp"
 #include "plumbline/svm/train/training_set.hpp"
@@ -88,7 +87,7 @@ inline void record(const DualProblem& problem, const Solution& solution, Outcome
 
 inline Status status_of(const List<Outcome>& outcomes) {
   Status status = Status::converged;
-  for (const Outcome& outcome : outcomes) selection::merge_status(status, outcome.status);
+  for (const Outcome& outcome : outcomes) merge_status(status, outcome.status);
   return status;
 }
 
@@ -111,24 +110,20 @@ int* make_room(Sparse& matrix, Index entries) {
 
 /// A model's support vectors: these rows of X, ascending, after scaling.
 inline void write_support_vectors(const TrainingSet& data, const std::vector<Index>& rows,
-                                  SparseRows& vectors) {
+                                  int threads, SparseRows& vectors) {
   vectors.resize(static_cast<Index>(rows.size()), data.X().cols());
   if (is_precomputed(data.kernel())) return;
   const PointReader scaled(data.X().cols(), data.scaling());
-  RowReader source(data.X());
-  Index room = 1;
-  for (const Index row : rows) room += scaled.count({source(row)});
-  int* start = make_room(vectors, room);
-  for (const Index row : rows) {
-    const Point point =
-        scaled.read({source(row)}, vectors.valuePtr() + *start, vectors.innerIndexPtr() + *start);
-    start[1] = *start + static_cast<int>(point.size);
-    ++start;
-  }
-  vectors.resizeNonZeros(*start);
+  const Indices starts = entry_starts(data.X(), rows, scaled, threads);
+  int* const outer = make_room(vectors, starts.back());
+  for (Index k = 0; k < starts.size(); ++k) outer[k] = static_cast<int>(starts[k]);
+  for_each_row(data.X(), rows, threads, [&](Index k, const RowPiece& row) {
+    scaled.read(row, vectors.valuePtr() + starts[k], vectors.innerIndexPtr() + starts[k]);
+  });
 }
 
-inline std::unique_ptr<SvmParts> parts_of(const TrainingSet& data, const List<Outcome>& outcomes) {
+inline std::unique_ptr<SvmParts> parts_of(const TrainingSet& data, const List<Outcome>& outcomes,
+                                          int threads) {
   auto parts = std::make_unique<SvmParts>();
   parts->kernel = data.kernel();
   parts->scaling = data.scaling();
@@ -143,7 +138,7 @@ inline std::unique_ptr<SvmParts> parts_of(const TrainingSet& data, const List<Ou
     place[row] = static_cast<Index>(parts->support_indices.size());
     parts->support_indices.push_back(row);
   }
-  write_support_vectors(data, parts->support_indices, parts->support_vectors);
+  write_support_vectors(data, parts->support_indices, threads, parts->support_vectors);
 
   Eigen::SparseMatrix<double>& dual = parts->dual_coefficients;
   dual.resize(parts->support_vectors.rows(), outcomes.size());

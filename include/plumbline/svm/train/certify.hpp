@@ -69,7 +69,7 @@ inline void check_same_support_vectors(const TrainingSet& data, const SvmParts& 
   }
   if (is_precomputed(parts.kernel)) return;
   SparseRows ours;
-  write_support_vectors(data, rows, ours);
+  write_support_vectors(data, rows, 1, ours);
   for (Index k = 0; k < ours.rows(); ++k) {
     const Row expected = lines_of(ours)[k];  // It stores no zeros.
     const Row stored = lines_of(parts.support_vectors)[k];

@@ -29,10 +29,9 @@ inline DualProblem restricted(DualProblem problem, const Indices& kept) {
 /// f at these points.
 inline Eigen::VectorXd values_at(const List<Point>& points, const DualProblem& problem,
                                  const Candidate& f, int threads) {
-  Eigen::VectorXd values =
-      is_linear(problem.kernel)
-          ? linear_sums(points, f.w, threads)
-          : kernel_sums(problem.kernel, problem.features, problem.points, f.beta, points, threads);
+  Eigen::VectorXd values = is_linear(problem.kernel)
+                               ? linear_sums(points, f.w, threads)
+                               : problem.pass(threads).sums(problem.points, f.beta, points);
   for (Index k = 0; k < values.size(); ++k) values[k] += f.biases[0];
   return values;
 }
@@ -54,7 +53,7 @@ PLUMBLINE_COLD inline selection::Calibration calibrate_pair(const Training& trai
       return {Status::converged, values_at(pick(problem.points, held), problem, whole, 1)};
     const DualProblem part = restricted(problem, kept);
     const Solution solution = solve(part, control, {picked(whole.beta, kept), {}});
-    if (selection::was_interrupted(solution.status)) return {solution.status};
+    if (was_interrupted(solution.status)) return {solution.status};
     return {solution.status,
             values_at(pick(problem.points, held), part, solution, control.threads)};
   };
@@ -77,13 +76,13 @@ PLUMBLINE_COLD inline DenseMatrix sigmoids_for(const Training& training, double 
   for (Index pair = 0; pair < pairs.size(); ++pair) {
     sigmoids(pair, 0) = pairs[pair].sigmoid.A;
     sigmoids(pair, 1) = pairs[pair].sigmoid.B;
-    selection::merge_status(status, pairs[pair].status);
+    merge_status(status, pairs[pair].status);
   }
   if (status != Status::converged) {
     report.warnings.add(
         "rough_probabilities",
         text("the probabilities are rough: a fit to their folds ended with ", status));
-    selection::merge_status(report.status, status);
+    merge_status(report.status, status);
   }
   return sigmoids;
 }
@@ -91,7 +90,7 @@ PLUMBLINE_COLD inline DenseMatrix sigmoids_for(const Training& training, double 
 /// The model of these outcomes, with probabilities if they were asked for.
 inline AnyFit fit_of(const Training& training, double C, const List<Outcome>& outcomes) {
   const Request& request = training.request();
-  std::unique_ptr<SvmParts> parts = parts_of(training.data(), outcomes);
+  std::unique_ptr<SvmParts> parts = parts_of(training.data(), outcomes, request.control.threads);
   AnyFit fit{nullptr, report_of(outcomes)};
   fit.report.support_vectors = parts->support_vectors.rows();
   if (request.kind == SvmKind::regression) {
@@ -100,7 +99,8 @@ inline AnyFit fit_of(const Training& training, double C, const List<Outcome>& ou
   ClassParts classes{training.classes()};
   classes.one_vs_rest = training.is_one_vs_rest();
   if (request.probabilities) classes.sigmoids = sigmoids_for(training, C, *parts, fit.report);
-  fit.model = std::make_shared<const Predictor>(request.kind, std::move(parts), std::move(classes));
+  fit.model = std::make_shared<const Predictor>(request.kind, std::move(parts), std::move(classes),
+                                                request.control.threads);
   fit.report.seconds = request.control.stopwatch.seconds();
   return fit;
 }
@@ -152,7 +152,8 @@ inline List<AnyFit> fit_svm_path(const Request& request, const std::vector<doubl
   const List<double> given = checked_values(values, "Cs");
   const Indices order = ascending_order(given.data(), given.size());
   const List<double> Cs = pick(given, order);
-  const Training training(request, request.weights);
+  Training training(request, request.weights);
+  if (Cs.size() > 1) training.expect_refits();
   const bool singly =
       request.control.run.has_time_limit() && (training.count() > 1 || request.probabilities);
   const Index count = singly ? 1 : Cs.size();

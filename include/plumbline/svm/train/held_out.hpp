@@ -9,10 +9,25 @@
 
 namespace plumbline::detail::svm {
 
+/// The functions of a model of `part` at other rows of `whole`: from their table, if they share
+/// one.
+inline void evaluate_at(const Indices& rows, const DecisionFunctions& functions,
+                        const TrainingSet& part, const TrainingSet& whole, int threads,
+                        DecisionFunctions::Consumer consume) {
+  const bool shares = part.table() != nullptr && part.table() == whole.table();
+  const List<Point> points = shares ? whole.points_of(rows) : List<Point>();
+  if (points.empty()) return functions.evaluate(whole.X(), &rows, threads, consume);
+  const KernelPass pass{part.kernel(),    functions.features(), threads, {},
+                        Precision::exact, part.table().get(),   true};
+  functions.evaluate(points, pass.pack(whole.points_of(functions.parts().support_indices), points),
+                     threads, consume);
+}
+
 /// What a fold's model makes of the held rows. It may lack some classes of `whole`, by which the
 /// columns are laid out.
-inline selection::HeldOut held_out(const Predictor& model, const Training& whole,
-                                   const Indices& held, bool with_values, int threads) {
+inline selection::HeldOut held_out(const Predictor& model, const Training& fold,
+                                   const Training& whole, const Indices& held, bool with_values,
+                                   int threads) {
   const Index classes = whole.classes().size();
   const Index count = model.classes.classes.size();
   Indices places(count);
@@ -35,14 +50,15 @@ inline selection::HeldOut held_out(const Predictor& model, const Training& whole
       }
     }
   };
-  model.functions.evaluate(whole.request().X, &held, threads, [&](Index k, const double* f) {
-    out.values[k] = model.decide(f);
-    if (with_values) spread_values(k, f);
-    if (!is_calibrated) return;
-    List<double> p(count + count * count);
-    couple_probabilities(model.classes, f, p.data() + count, p.data());
-    for (Index c = 0; c < count; ++c) out.probabilities(k, places[c]) = p[c];
-  });
+  evaluate_at(held, model.functions, fold.data(), whole.data(), threads,
+              [&](Index k, const double* f) {
+                out.values[k] = model.decide(f);
+                if (with_values) spread_values(k, f);
+                if (!is_calibrated) return;
+                List<double> p(count + count * count);
+                couple_probabilities(model.classes, f, p.data() + count, p.data());
+                for (Index c = 0; c < count; ++c) out.probabilities(k, places[c]) = p[c];
+              });
   return out;
 }
 

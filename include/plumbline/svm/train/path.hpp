@@ -28,9 +28,10 @@ inline int side_by_side(Index count, Index points, const SolverControl& control)
 /// body(index, its control) for each problem.
 inline void for_each_problem(const Training& training, const SolverControl& control,
                              FunctionRef<void(Index, const SolverControl&)> body) {
-  const int workers = side_by_side(training.count(), training.most_points(), control);
+  const int workers =
+      side_by_side(training.count(), training.most_points(), training.beside_table(control));
   parallel_for(training.count(), workers, [&](Index index, int /*worker*/) {
-    SolverControl own = control;
+    SolverControl own = training.beside_table(control);
     own.pair = index;
     if (workers > 1) own.threads = 1;
     body(index, own);

@@ -3,6 +3,8 @@
 #include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
+#include <cstddef>
+#include <memory>
 #include <utility>
 
 #include "plumbline/svm/train/formulations.hpp"
@@ -23,6 +25,34 @@ class Training {
       members_[class_of(request.y[data_.rows()[k]], classes_)].push_back(k);
     }
     if (request.kind == SvmKind::regression) measure_targets();
+    if (request.probabilities && model == nullptr) {
+      expect_refits();
+    } else if (count() > 1) {
+      make_table(ProductTable::Reuse::within_classes);
+    }
+  }
+
+  /// For some of the rows of `whole`, which must outlive it, as one of `workers` side by side. The
+  /// two share their table, unless each scales the rows in its own way.
+  Training(const Request& request, const Eigen::VectorXd& weights, const Training& whole,
+           int workers)
+      : Training(request, weights) {
+    const std::shared_ptr<ProductTable>& table = whole.data_.table();
+    table_bytes_ = whole.table_bytes_;
+    if (table != nullptr && request.standardize) {
+      data_.make_table(members_, ProductTable::Reuse::all, table_bytes_ / workers);
+    } else {
+      data_.use_table(table);
+    }
+  }
+
+  /// Prepares for solving the same problems again: with another C or gamma, or on fewer rows.
+  void expect_refits() { make_table(ProductTable::Reuse::all); }
+
+  /// `control`, with what the table leaves of its `cache_bytes`.
+  SolverControl beside_table(SolverControl control) const {
+    control.cache_bytes -= static_cast<std::size_t>(table_bytes_);
+    return control;
   }
 
   const Request& request() const { return request_; }
@@ -74,6 +104,11 @@ class Training {
   }
 
  private:
+  void make_table(ProductTable::Reuse reuse) {
+    data_.make_table(members_, reuse, static_cast<double>(request_.control.cache_bytes) / 2);
+    table_bytes_ = data_.table() != nullptr ? data_.table()->bytes() : 0;
+  }
+
   /// Returns `weights`: the labels are checked before any work on X.
   const Eigen::VectorXd& find_classes(const Eigen::VectorXd& weights) {
     if (request_.kind != SvmKind::classification) return weights;
@@ -111,6 +146,7 @@ class Training {
   List<Indices> members_;
   double spread_ = 1;
   double tube_ = 0;
+  double table_bytes_ = 0;
 };
 
 }  // namespace plumbline::detail::svm

@@ -4,7 +4,9 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <memory>
 #include <utility>
+#include <vector>
 
 #include "plumbline/core/checks.hpp"
 #include "plumbline/data/scaling.hpp"
@@ -60,6 +62,28 @@ class TrainingSet {
   const Kernel& kernel() const { return kernel_; }             ///< The model's, with its gamma.
   const FeatureScaling& scaling() const { return scaling_; }
 
+  /// The table that its problems share, or null. It gets none where one would not serve.
+  const std::shared_ptr<ProductTable>& table() const { return table_; }
+  void use_table(const std::shared_ptr<ProductTable>& table) {
+    table_ = ProductTable::serves(kernel_, points_.all()) ? table : nullptr;
+  }
+  PLUMBLINE_COLD void make_table(const List<Indices>& classes, ProductTable::Reuse reuse,
+                                 double most_bytes) {
+    if (!ProductTable::serves(kernel_, points_.all())) return;
+    table_ = std::make_shared<ProductTable>(kernel_, points_, classes, reuse, most_bytes);
+  }
+
+  /// The points of these rows of X, or none if one of them is not among `rows`.
+  List<Point> points_of(const std::vector<Index>& rows) const {
+    List<Point> points;
+    for (const Index row : rows) {
+      const auto found = std::lower_bound(rows_.begin(), rows_.end(), row);
+      if (found == rows_.end() || *found != row) return {};
+      points.push_back(points_.all()[found - rows_.begin()]);
+    }
+    return points;
+  }
+
   /// The problem on these points, ascending, with targets and bounds that are still 0.
   DualProblem problem_on(const Indices& members, Index variables) const {
     DualProblem problem;
@@ -70,6 +94,7 @@ class TrainingSet {
     problem.rows = pick(rows_, members);
     problem.diagonal = picked(diagonal_, members);
     problem.centre = centre_;
+    problem.table = table_.get();
     problem.target = problem.lower = problem.upper = Eigen::VectorXd::Zero(variables);
     return problem;
   }
@@ -93,7 +118,7 @@ class TrainingSet {
     const FeatureScaling centring{centre_,
                                   tabulate(centre_.size(), [](Index /*j*/) { return 1.0; })};
     points_ = Points(X_, rows_, PointReader(X_.cols(), centre_.size() > 0 ? centring : scaling_),
-                     storage_for(kernel_), memory_limit);
+                     storage_for(kernel_), memory_limit, request.control.threads);
     bool are_finite = true;
     for (const Point& point : points_.all()) are_finite = are_finite && is_finite(point.norm);
     if (!are_finite) check_finite(X_, "X", weights.data());
@@ -136,8 +161,10 @@ class TrainingSet {
     for (Index& k : sample) k = k * rows_.size() / sample.size();
     const List<Point> points = pick(points_.all(), sample);
     DenseMatrix K(sample.size(), sample.size());
-    write_kernel_rows(solver_kernel_, points_.features(), points, points, 1, {},
-                      [&](Index i) { return &K(0, i); });
+    KernelPass{solver_kernel_, points_.features()}.for_each_tile(
+        points, points, [&](Index i, Index j, const Strided<double>& tile) {
+          for (Index k = 0; k < tile.rows; ++k) std::copy_n(&tile(k, 0), tile.cols, &K(j, i + k));
+        });
     double slack = 0;
     for (Index k = 0; k < K.size(); ++k) slack = std::max(slack, 1e-5 * std::abs(K.data()[k]));
     for (Index i = 0; i < K.rows(); ++i) {
@@ -161,6 +188,7 @@ class TrainingSet {
   Eigen::VectorXd centre_;
   Points points_;
   Eigen::VectorXd diagonal_;
+  std::shared_ptr<ProductTable> table_;
 };
 
 }  // namespace plumbline::detail::svm

@@ -38,8 +38,8 @@ inline selection::CrossValidator validator_for(const Training& whole) {
     }
   }
   selection::CrossValidator validator(*request.folds, request.seed, score, target, request.weights);
-  validator.allow_workers(
-      side_by_side(validator.folds().count(), whole.most_points(), request.control));
+  validator.allow_workers(side_by_side(validator.folds().count(), whole.most_points(),
+                                       whole.beside_table(request.control)));
   return validator;
 }
 
@@ -103,7 +103,7 @@ class SvmLearner {
     request.probabilities =
         validator_.scorer().needs_probabilities() || (request.probabilities && job.is_read_back);
     const bool with_values = whole_.count() == 1 || (job.is_read_back && has_room_for_values());
-    const Training training(request, job.weights);
+    const Training training(request, job.weights, whole_, validator_.workers());
     if (count == Cs_.size()) starts_[job.fold].clear();
     // The values of C form a path. Each nu is solved alone; `training` reads it from the request.
     const Index length = is_nu_classifier(request) ? 1 : count;
@@ -119,7 +119,7 @@ class SvmLearner {
         if (was_interrupted(status_of(outcomes.back()))) continue;
         const AnyFit fit = fit_of(training, Cs_[own], outcomes.back());
         selection::HeldOut out =
-            held_out(*fit.model, whole_, job.held, with_values, request.control.threads);
+            held_out(*fit.model, training, whole_, job.held, with_values, request.control.threads);
         out.status = fit.report.status;
         job.deliver(own, std::move(out));
       }
@@ -147,7 +147,8 @@ class SvmLearner {
 };
 
 inline CrossValidation cross_validate_svm(const Request& request) {
-  const Training whole(request, request.weights);
+  Training whole(request, request.weights);
+  whole.expect_refits();
   const selection::CrossValidator validator = validator_for(whole);
   const bool has_nu = is_nu_classifier(request);
   if (has_nu) checked_room_for_nu(request.nu, request, validator);
@@ -202,10 +203,10 @@ inline List<double> gammas_to_try(const Grid& grid, const Training& whole) {
 
 /// The best settings on all the rows. If that fit cannot finish, `fold_fit` stands in for it: the
 /// same settings, on the rows that have `fold_weights`.
-inline AnyFit refit(const Request& best, const List<Outcome>& fold_fit,
+inline AnyFit refit(const Request& best, const Training& whole, const List<Outcome>& fold_fit,
                     const Eigen::VectorXd& fold_weights, GridReport& report) {
   {
-    const Training training(best, best.weights);
+    const Training training(best, best.weights, whole, 1);
     const Remainder remainder = fold_fit.empty() ? Remainder::certified : Remainder::skipped;
     const List<List<Outcome>> outcomes =
         solve_path(training, &best.C, 1, best.control, remainder, nullptr);
@@ -213,12 +214,13 @@ inline AnyFit refit(const Request& best, const List<Outcome>& fold_fit,
     if (fold_fit.empty() || !was_interrupted(status)) return fit_of(training, best.C, outcomes[0]);
     selection::note_stand_in(status, report);
   }
-  return fit_of(Training(best, fold_weights), best.C, fold_fit);
+  return fit_of(Training(best, fold_weights, whole, 1), best.C, fold_fit);
 }
 
 inline Fit<std::shared_ptr<const Predictor>, GridReport> search_svm(const Request& request,
                                                                     const Grid& grid) {
-  const Training whole(request, request.weights);
+  Training whole(request, request.weights);
+  whole.expect_refits();
   const List<double> gammas = gammas_to_try(grid, whole);
   const selection::CrossValidator validator = validator_for(whole);
   const List<double> Cs = rows_to_try(grid, whole, validator);
@@ -246,7 +248,7 @@ inline Fit<std::shared_ptr<const Predictor>, GridReport> search_svm(const Reques
   report.standard_errors = std::move(search.standard_errors);
 
   const double searching = request.control.stopwatch.seconds();
-  AnyFit fit = refit(learner.request_at(search.row, search.column), fold_fit,
+  AnyFit fit = refit(learner.request_at(search.row, search.column), whole, fold_fit,
                      validator.weights_without(0), report);
   merge_status(report.status, fit.report.status);
   report.seconds = fit.report.seconds;
