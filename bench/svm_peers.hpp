@@ -1,17 +1,12 @@
-// The same RBF classifier from Plumbline, oneDAL and LIBSVM: tolerance 1e-3 and 1 GB of cache.
+// The same RBF model from Plumbline, oneDAL and LIBSVM: tolerance 1e-3 and 1 GB of cache.
 #pragma once
-
-#include <unistd.h>
 
 #include <Eigen/Core>
 #include <algorithm>
-#include <cstdio>
-#include <cstdlib>
-#include <filesystem>
-#include <fstream>
 #include <functional>
 #include <stdexcept>
 #include <string>
+#include <utility>
 #include <vector>
 
 #ifdef PLUMBLINE_HAVE_LIBSVM
@@ -19,8 +14,8 @@
 #endif
 
 #include "plumbline/svm.hpp"
+#include "python_peer.hpp"
 #include "race.hpp"
-#include "support/paths.hpp"
 
 namespace bench {
 
@@ -30,22 +25,36 @@ struct RbfProblem {
   Eigen::VectorXd y;
   double C;
   double gamma;
+  bool is_regression = false;  ///< With epsilon 0.1.
 
   /// Every stride-th row is predicted: up to 10000 in all.
   Eigen::Index stride() const { return (X.rows() + 9999) / 10000; }
   Eigen::Index queries() const { return (X.rows() + stride() - 1) / stride(); }
 
-  plumbline::SvcFit fit(double tolerance = 1e-3, int threads = 0) const {
-    plumbline::SvcFit result = plumbline::fit_svc(X, y,
-                                                  {.C = C,
-                                                   .kernel = plumbline::Kernel::rbf(gamma),
-                                                   .tolerance = tolerance,
-                                                   .cache_bytes = 1U << 30U,
-                                                   .threads = threads});
-    if (result.report.status != plumbline::Status::converged) {
-      throw std::runtime_error(name + " did not converge");
-    }
-    return result;
+  /// Returns use(the fit, which has converged).
+  template <class Use>
+  auto with_fit(double tolerance, int threads, const Use& use) const {
+    const auto run = [&](auto options, const auto& fit) {
+      options.C = C;
+      options.kernel = plumbline::Kernel::rbf(gamma);
+      options.tolerance = tolerance;
+      options.cache_bytes = 1U << 30U;
+      options.threads = threads;
+      const auto result = fit(options);
+      if (result.report.status != plumbline::Status::converged) {
+        throw std::runtime_error(name + " did not converge");
+      }
+      return use(result);
+    };
+    return is_regression
+               ? run(plumbline::SvrOptions{.epsilon = 0.1},
+                     [&](const auto& options) { return plumbline::fit_svr(X, y, options); })
+               : run(plumbline::SvcOptions{},
+                     [&](const auto& options) { return plumbline::fit_svc(X, y, options); });
+  }
+
+  plumbline::SvmReport fit(double tolerance = 1e-3, int threads = 0) const {
+    return with_fit(tolerance, threads, [](const auto& result) { return result.report; });
   }
 };
 
@@ -83,45 +92,27 @@ inline SvmTimes time_singly(const RbfProblem& problem,
 
 inline SvmTimes time_plumbline(const RbfProblem& problem) {
   const plumbline::detail::Stopwatch clock;
-  const plumbline::SvcModel model = problem.fit().model;
-  const double training = clock.seconds();
-  const decltype(problem.X) queries = problem.X(Eigen::seqN(0, problem.queries(), problem.stride()),
-                                                Eigen::seqN(0, problem.X.cols()));
-  const plumbline::detail::Stopwatch batch_clock;
-  const Eigen::VectorXd labels = model.predict(queries);
-  const double batch = batch_clock.seconds();
-  const auto singly =
-      time_singly(problem, [&](auto i) { return model.predict_one(problem.X.row(i)); });
-  return {training, batch, singly.single, {labels.begin(), labels.end()}};
+  return problem.with_fit(1e-3, 0, [&](const auto& fit) -> SvmTimes {
+    const double training = clock.seconds();
+    const decltype(problem.X) queries = problem.X(
+        Eigen::seqN(0, problem.queries(), problem.stride()), Eigen::seqN(0, problem.X.cols()));
+    const plumbline::detail::Stopwatch batch_clock;
+    const Eigen::VectorXd labels = fit.model.predict(queries);
+    const double batch = batch_clock.seconds();
+    const auto singly =
+        time_singly(problem, [&](auto i) { return fit.model.predict_one(problem.X.row(i)); });
+    return {training, batch, singly.single, {labels.begin(), labels.end()}};
+  });
 }
 
-/// Runs onedal_svm.py, which does its own timing, with the Python of $PLUMBLINE_PEERS.
 inline SvmTimes time_onedal(const RbfProblem& problem) {
-  const char* const prefix = std::getenv("PLUMBLINE_PEERS");
-  if (prefix == nullptr || !std::filesystem::exists(std::string(prefix) + "/bin/python")) return {};
-  const std::string file =
-      std::filesystem::temp_directory_path() / ("plumbline-peers-" + std::to_string(getpid()));
-  decltype(problem.X) table(problem.X.rows(), problem.X.cols() + 1);
-  table << problem.X, problem.y;
-  std::ofstream(file, std::ios::binary)
-      .write(reinterpret_cast<const char*>(table.data()), table.size() * 8);
-
-  // The shell takes the paths from variables, so they need no quoting.
-  setenv("PLUMBLINE_SCRIPT", PLUMBLINE_SOURCE_DIR "/bench/onedal_svm.py", 1);
-  setenv("PLUMBLINE_TABLE", file.c_str(), 1);
-  const std::string command = plumbline::detail::text(
-      R"("$PLUMBLINE_PEERS/bin/python" "$PLUMBLINE_SCRIPT" "$PLUMBLINE_TABLE" )", problem.X.cols(),
-      ' ', problem.C, ' ', problem.gamma, ' ', problem.stride());
-  SvmTimes times;
-  if (std::FILE* const output = popen(command.c_str(), "r")) {
-    if (std::fscanf(output, "%lf %lf", &times.training, &times.batch) == 2) {
-      for (double label = 0; std::fscanf(output, "%lf", &label) == 1;)
-        times.labels.push_back(label);
-    }
-    pclose(output);
-  }
-  std::filesystem::remove(file);
-  return times;
+  if (!PythonPeer::is_installed()) return {};
+  PythonPeer peer;
+  peer.give("X", problem.X).give("y", problem.y).give("C", problem.C).give("gamma", problem.gamma);
+  peer.give("stride", static_cast<double>(problem.stride()));
+  auto answers = peer.run("onedal_svm.py", problem.is_regression ? "svr" : "svc");
+  if (answers.empty()) return {};
+  return {answers["training"].at(0), answers["batch"].at(0), 0, answers["predicted"]};
 }
 
 /// LIBSVM gets its own sparse rows, made outside the timing.
@@ -140,7 +131,8 @@ inline SvmTimes time_libsvm([[maybe_unused]] const RbfProblem& problem) {
   Eigen::VectorXd labels = problem.y;
   const svm_problem data{static_cast<int>(rows.size()), labels.data(), rows.data()};
   svm_parameter settings{};
-  settings.svm_type = C_SVC;
+  settings.svm_type = problem.is_regression ? EPSILON_SVR : C_SVC;
+  settings.p = 0.1;
   settings.kernel_type = RBF;
   settings.gamma = problem.gamma;
   settings.C = problem.C;
