@@ -197,5 +197,21 @@ TEST_CASE("column moments keep their digits under offsets, wild units and uneven
   }
 }
 
+TEST_CASE("column moments of many sparse rows are exact for a constant, on any team") {
+  support::Random random(8);
+  MatrixXd X = random.sparse(40'000, 6, 2);
+  X.col(4).setConstant(0.1);
+  const VectorXd weights = random.vector(X.rows()).cwiseAbs() / 8;
+  const VectorXd means = X.transpose().lazyProduct(weights) / weights.sum();
+  const Layouts layouts(X);
+  for (const detail::MatrixView& view : layouts.views) {
+    const detail::ColumnMoments moments = detail::column_moments({view, weights.data()}, 3);
+    CHECK(max_abs_error(moments.mean, means) < 1e-14);
+    CHECK(moments.largest == X.cwiseAbs().colwise().maxCoeff().transpose());
+    CHECK((moments.mean[4] == 0.1 && moments.deviation[4] == 0 && moments.filled[4] == 1));
+    CHECK(moments.deviation == detail::column_moments({view, weights.data()}, 1).deviation);
+  }
+}
+
 }  // namespace
 }  // namespace products_test
