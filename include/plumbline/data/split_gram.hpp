@@ -16,8 +16,13 @@
 
 namespace plumbline::detail {
 
-/// The columns of X for the panel: those that are shifted, and those that are well filled. A sample
-/// of the rows says which, unless X is stored by columns.
+/// Whether the rows of X can serve as S just as they are, which spares a copy.
+inline bool may_stay_in_place(const Augmented& Z) {
+  return Z.X.is_sparse() && !Z.X.is_csc() && Z.X.sparse().listed == nullptr && Z.map.is_identity();
+}
+
+/// The columns of X for the panel: those that are shifted, and those that are well filled, unless
+/// these would not repay a copy. A sample of the rows says which, if X is stored by rows.
 inline Indices filled_columns(const Augmented& Z) {
   const MatrixView& X = Z.X;
   Indices entries(X.cols());
@@ -31,9 +36,13 @@ inline Indices filled_columns(const Augmented& Z) {
                       [&](Index j, double x) { entries[j] += x != 0 ? 1 : 0; });
   }
   Indices filled;
+  Index balance = 0;  // Their entries, less those of the others.
   for (Index j = 0; j < X.cols(); ++j) {
-    if (4 * entries[j] > sampled || Z.map.shift_at(j) != 0) filled.push_back(j);
+    const bool is_filled = 4 * entries[j] > sampled || Z.map.shift_at(j) != 0;
+    if (is_filled) filled.push_back(j);
+    balance += is_filled ? entries[j] : -entries[j];
   }
+  if (balance < 0 && may_stay_in_place(Z)) filled.clear();
   return filled;
 }
 
@@ -96,6 +105,11 @@ class SplitGram {
   int offset_of(Index item) const { return static_cast<int>(panel_.at(item, 0) - panel_.data); }
 
   SparseView split_rows(Index first, const Panel<double>& F) {
+    if (ones_ == 0 && may_stay_in_place(*Z_)) {
+      SparseView S{F.depth};
+      S.listed = reader_.pieces(first, first + F.depth).data();
+      return S;
+    }
     starts_.resize(F.depth + 1);
     const Column* const columns = columns_.data();
     const MatrixView X = Z_->X;
