@@ -39,13 +39,17 @@ inline Factor full_factor(const Executor& executor, const Sums& sums, const Pass
   const Index weak = factor.L.rows() - factor.rank;
   const bool holds = is_sound(factor) && is_clearly_independent(factor, tolerance);
   if (holds && weak == 0 && (!accurate || passes == nullptr)) return factor;
+  // The pivots may not show every weak column. Sparse rows have so much to lose by a preconditioned
+  // pass that the others are worth counting.
+  const Index n = factor.L.rows();
+  const Index likely = holds || sums.by_entries ? weak : std::max(weak, n / 4);
   if (passes == nullptr) {
     reveal_rank(executor, std::sqrt(2 * factor.absolute_error), false, factor);
     reveal_rank(executor, tolerance, true, factor);
-  } else if (may_extend && to_double(holds ? weak : std::max(weak, factor.L.rows() / 4)) <= few) {
-    extend_factor(executor, sums, *passes, factor);
-  } else {
-    if (weak > 0) factor = factor_sums(executor, sums, penalty_of(options), Pivots::shift);
+  } else if (!may_extend || to_double(likely) > few ||
+             !extend_factor(executor, sums, *passes, sums.by_entries ? few : to_double(n),
+                            factor)) {
+    if (factor.rank < n) factor = factor_sums(executor, sums, penalty_of(options), Pivots::shift);
     improve_until_sound(executor, sums, *passes, factor);
   }
   if (factor.rank < factor.L.rows() && !executor.is_interrupted()) {

@@ -16,16 +16,18 @@
 namespace plumbline::detail {
 
 struct Regressed {
-  Eigen::VectorXd row;      ///< L'c
+  Eigen::VectorXd row;      ///< L'c; empty if the first residual settled the matter.
   double first_length = 0;  ///< Of the residual that the factor's own rows left.
   double length = 0;        ///< Of the least residual; 0 if that is negligible.
   double last_step = 0;
 };
 
-/// Regresses the sum of the columns at `first` and after, each times its entry of `weights`.
+/// Regresses the sum of the columns at `first` and after, each times its entry of `weights`. It
+/// stops at once if the factor's own rows leave no more than rounding, or more than is `hopeless`.
 PLUMBLINE_COLD inline Regressed regress(const Executor& executor, const Sums& sums,
                                         const Passes& passes, const Factor& factor, Index first,
-                                        const Eigen::VectorXd& weights, double negligible) {
+                                        const Eigen::VectorXd& weights, double negligible,
+                                        double hopeless = 1e300) {
   const ColumnScales& columns = factor.columns;
   Eigen::VectorXd row = tabulate(factor.rank, [&](Index k) {
     return dot(executor.isa, &factor.L(first, k), weights.data(), weights.size());
@@ -42,6 +44,8 @@ PLUMBLINE_COLD inline Regressed regress(const Executor& executor, const Sums& su
   for (bool is_done = false; !is_done && !executor.is_interrupted();) {
     passes.find_gradients(sums.frame, {&c.estimate()});
     const double length = c.residual_length();
+    if (found.last_step == 1e300 && (length <= 4 * epsilon || length > hopeless))
+      return {{}, length, length > hopeless ? length : 0, 0};
     step = c.gradient();
     const double size = factor.solve(executor.isa, step);
     c.move(step);
@@ -63,7 +67,7 @@ PLUMBLINE_COLD inline void extend_by_one(const Executor& executor, const Sums& s
       regress(executor, sums, passes, factor, position, tabulate(1, [](Index) { return 1; }),
               tolerance / factor.columns.spread(factor.order[position]));
   DenseMatrix& L = factor.L;
-  for (Index k = 0; k < factor.rank; ++k) L(position, k) = found.row[k];
+  for (Index k = 0; k < found.row.size(); ++k) L(position, k) = found.row[k];
   if (found.length == 0) return;
 
   const double left = std::min(found.last_step / found.length, 1.0);
@@ -91,9 +95,10 @@ PLUMBLINE_COLD inline void extend_by_group(const Executor& executor, const Sums&
   Eigen::VectorXd weights(end - first);
   fill_generic(weights);
   for (double& weight : weights) weight += weight < 0 ? -1 : 1;
+  const double hopeless = 1e-9 * factor.smallest;
   const Regressed found = regress(executor, sums, passes, factor, first, weights,
-                                  rank_tolerance(factor.columns.size()));
-  if (found.length == 0 && found.first_length <= 1e-9 * factor.smallest) {
+                                  rank_tolerance(factor.columns.size()), hopeless);
+  if (found.length == 0 && found.first_length <= hopeless) {
     factor.row_error = std::max(factor.row_error, 4 * found.first_length);
     return;
   }
@@ -101,13 +106,17 @@ PLUMBLINE_COLD inline void extend_by_group(const Executor& executor, const Sums&
   extend_by_group(executor, sums, passes, (first + end) / 2, end, factor);
 }
 
-/// From a factor whose leading columns are positive definite, to one that reveals the rank.
-PLUMBLINE_COLD inline void extend_factor(const Executor& executor, const Sums& sums,
-                                         const Passes& passes, Factor& factor) {
-  reveal_rank(executor, std::sqrt(30 * factor.absolute_error), false, factor);
-  reveal_rank(executor, rank_tolerance(factor.columns.size()), true, factor);
+/// From a factor whose leading columns are positive definite, to one that reveals the rank. It
+/// gives up, and returns false, if more than `few` columns turn out weak.
+PLUMBLINE_COLD inline bool extend_factor(const Executor& executor, const Sums& sums,
+                                         const Passes& passes, double few, Factor& factor) {
+  const auto least = static_cast<Index>(std::ceil(to_double(factor.L.rows()) - few));
+  reveal_rank(executor, std::sqrt(30 * factor.absolute_error), false, factor, least);
+  reveal_rank(executor, rank_tolerance(factor.columns.size()), true, factor, least);
+  if (factor.rank < least) return false;
   factor.relative_error = std::exchange(factor.absolute_error, 0) / std::pow(factor.smallest, 2);
   extend_by_group(executor, sums, passes, factor.rank, factor.L.rows(), factor);
+  return true;
 }
 
 }  // namespace plumbline::detail

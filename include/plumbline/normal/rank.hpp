@@ -47,12 +47,12 @@ inline bool is_clearly_independent(const Factor& factor, double tolerance) {
   return factor.smallest * least > 8 * tolerance;
 }
 
-/// Demotes columns until no dependency holds to within `tolerance`.
+/// Demotes columns until no dependency holds to within `tolerance`, or the rank is below `least`.
 PLUMBLINE_COLD inline void reveal_rank(const Executor& executor, double tolerance, bool by_spreads,
-                                       Factor& factor) {
+                                       Factor& factor, Index least = 0) {
   if (is_clearly_independent(factor, tolerance)) return;
   const Index before = factor.rank;
-  while (!executor.is_interrupted()) {
+  while (factor.rank >= least && !executor.is_interrupted()) {
     const Index at = find_dependent(executor.isa, factor, tolerance, by_spreads);
     if (at < 0) break;
     demote_column(executor.isa, at, factor);
