@@ -8,24 +8,11 @@
 
 #include "plumbline/analysis/analysis.hpp"
 #include "plumbline/analysis/factored_design.hpp"
+#include "plumbline/analysis/row_groups.hpp"
 #include "plumbline/linalg/factor/cholesky.hpp"
 #include "plumbline/linalg/slabs.hpp"
 
 namespace plumbline::detail::analysis {
-
-/// Groups of rows: g is rows[begin(g) .. end(g)). With `starts` they are clusters. Without, they
-/// are the windows of lags + 1 rows that end at each row or just past the last: single rows for 0.
-struct RowGroups {
-  const Indices* rows = nullptr;
-  Index lags = 0;
-  Indices starts = {};
-
-  Index count() const { return starts.empty() ? rows->size() + lags : starts.size() - 1; }
-  Index begin(Index g) const { return starts.empty() ? std::max<Index>(0, g - lags) : starts[g]; }
-  Index end(Index g) const {
-    return starts.empty() ? std::min(g + 1, rows->size()) : starts[g + 1];
-  }
-};
 
 /// An orthonormal basis Q of the weighted columns, which is never stored: Q = A T'^-1, where T is
 /// the design's triangle and A = diag(roots) [1, Z] holds its independent columns, standardised.
@@ -43,7 +30,7 @@ class Basis {
         place_(design.features(), -1),
         map_({nullptr, design.origin.data()}, design.features()) {
     if (X_.is_csc()) {
-      compressed_rows_.assign(X_.rows(), [&](const auto& f) { X_.for_each_entry(f); });
+      compressed_rows_ = RowReader(X_).all_rows();
       X_ = compressed_rows_.view(X_.cols());
     }
     counted.reserve(static_cast<std::size_t>(rows.counted()));
@@ -59,7 +46,8 @@ class Basis {
 
     const double inflation = 1 + design.inflation.sum();
     rounding_ = 64 * epsilon * inflation;
-    if (may_stay_sparse && X_.is_sparse() && rounding_ < 6e-8 && is_thin(1)) {
+    if (may_stay_sparse && X_.is_sparse() && rounding_ < 6e-8 &&
+        4 * row_entries_ < to_double(size())) {
       design.gram_inverse = symmetric_product(run.executor, strided(design.inverse),
                                               strided(design.inverse).transposed());
     } else if (inflation > 10 * to_double(size() + 1)) {
@@ -91,7 +79,7 @@ class Basis {
   double rounding() const { return rounding_; }
 
   /// Row i of A times b. Rows must be `counted`, here and below.
-  double dot_row(Index i, const Eigen::VectorXd& b) const {
+  PLUMBLINE_INLINE double dot_row(Index i, const Eigen::VectorXd& b) const {
     double sum = 0;
     for_each_entry(i, [&sum, from = b.data()](Index k, double a) { sum += a * from[k]; });
     return sum;
@@ -132,8 +120,7 @@ class Basis {
   /// v <- v - Q Q'v. Returns Q'v.
   Eigen::VectorXd project_out(Eigen::VectorXd& v) const {
     Eigen::VectorXd found = coordinates(v);
-    const Eigen::VectorXd b = design_.coefficients(found);
-    for_each_row([&](Index i) { v[i] -= dot_row(i, b); });
+    subtract_product(design_.coefficients(found), v);
     return found;
   }
 
@@ -160,14 +147,19 @@ class Basis {
 
   /// B'B over all those blocks.
   DenseMatrix outer_products(const RowGroups& groups, const double* scales) const {
-    DenseMatrix sum = DenseMatrix::Zero(size(), size());
-    if (size() == 0) return sum;
-    const Index members = groups.starts.empty() ? groups.lags + 1 : counted.size() / groups.count();
-    if (is_sparse() && is_thin(members)) {
-      for_each_pair(groups, scales,
-                    [&](Index /*g*/, Index k, Index l, double x) { sum(k, l) += x; });
+    if (size() == 0) return {};
+    const double pairs = groups.pairs_of_rows() * row_entries_ * row_entries_;
+    if (is_sparse() && pairs < GramCost(groups.count(), size(), 0).by_tiles) {
+      DenseMatrix sum =
+          sum_of_pairs(run_.interruptible(), groups, size(),
+                       pairs + 16 * to_double(groups.rows->size()), [&](Index i, const auto& f) {
+                         const double scale = Affine{scales}.scale_at(i);
+                         for_each_entry(i, [&](Index k, double a) { f(k, scale * a); });
+                       });
+      run_.throw_if_interrupted();
       return sum;
     }
+    DenseMatrix sum = DenseMatrix::Zero(size(), size());
     for_each_block(groups, scales, [&](Index /*first*/, const DenseMatrix& block) {
       add_gram(run_.executor, strided(block), {}, nullptr, strided(sum));
     });
@@ -179,8 +171,22 @@ class Basis {
   Eigen::VectorXd leverages() const {
     Eigen::VectorXd h = Eigen::VectorXd::Zero(roots.size());
     if (is_sparse()) {
-      for_each_pair({&counted}, nullptr, [&](Index g, Index k, Index l, double x) {
-        h[counted[g]] += x * design_.gram_inverse(k, l);
+      for_each_run([&](const Index* first, const Index* end) {
+        Indices places(size());
+        List<double> values(size());
+        for (const Index* i = first; i != end; ++i) {
+          Index count = 0;
+          double sum = 0;
+          for_each_entry(*i, [&](Index k, double a) {
+            const double* const column = &design_.gram_inverse(0, k);
+            double earlier = 0;
+            for (Index e = 0; e < count; ++e) earlier += values[e] * column[places[e]];
+            sum += a * (a * column[k] + 2 * earlier);
+            places[count] = k;
+            values[count++] = a;
+          });
+          h[*i] = sum;
+        }
       });
       return h;
     }
@@ -196,14 +202,14 @@ class Basis {
   /// row of Q Q'.
   Eigen::VectorXd complements(const Eigen::VectorXd& h) const {
     Eigen::VectorXd rest = tabulate(h.size(), [&](Index i) { return 1 - h[i]; });
-    Eigen::VectorXd others = Eigen::VectorXd::Zero(h.size());
     for (const Index i : counted) {
       if (h[i] < 0.999) continue;
-      const bool is_zero = size() >= design_.rows || (is_sparse() && rest[i] <= rounding_);
+      const bool must_pass = size() >= design_.rows || (is_sparse() && rest[i] <= rounding_);
       rest[i] = 0;
-      if (is_zero) continue;
-      const Eigen::VectorXd b = fit(&i, Eigen::VectorXd::Ones(1));
-      for_each_row([&](Index other) { others[other] = other == i ? 0 : dot_row(other, b); });
+      if (must_pass) continue;
+      Eigen::VectorXd others = Eigen::VectorXd::Zero(h.size());
+      subtract_product(fit(&i, Eigen::VectorXd::Ones(1)), others);
+      others[i] = 0;
       if (others.norm() > rounding_) rest[i] = others.squaredNorm() / h[i];
     }
     return rest;
@@ -229,40 +235,24 @@ class Basis {
     for (Index j = 0; j < row.cols(); ++j) visit(j, row(0, j) - origin[j]);
   }
 
-  void add_row(Index i, double scale, Eigen::VectorXd& sum) const {
+  PLUMBLINE_INLINE void add_row(Index i, double scale, Eigen::VectorXd& sum) const {
     for_each_entry(i, [scale, to = sum.data()](Index k, double a) { to[k] += scale * a; });
   }
 
-  /// f(g, k, l, s[k] s[l]) for each pair of entries that are not zero, where s is the sum of
-  /// scales[i] times row i of A over group g.
-  template <class F>
-  void for_each_pair(const RowGroups& groups, const double* scales, const F& f) const {
-    List<double> sum(size());
-    Indices last_group(size(), -1);
-    Indices support;
-    for (Index g = 0; g < groups.count(); ++g, support.clear()) {
-      if (g % 4096 == 0) run_.throw_if_interrupted();
-      for (Index r = groups.begin(g); r < groups.end(g); ++r) {
-        const Index i = (*groups.rows)[r];
-        const double scale = Affine{scales}.scale_at(i);
-        for_each_entry(i, [&](Index k, double a) {
-          const bool is_new = std::exchange(last_group[k], g) != g;
-          if (is_new) support.push_back(k);
-          sum[k] = (is_new ? 0 : sum[k]) + scale * a;
-        });
-      }
-      for (const Index l : support) {
-        for (const Index k : support) f(g, k, l, sum[k] * sum[l]);
-      }
-    }
+  /// f(first, end) for runs of the `counted` rows, on the team.
+  void for_each_run(FunctionRef<void(const Index*, const Index*)> f) const {
+    run_.throw_if_interrupted();
+    const Slabs slabs(counted.size(), 1024);
+    parallel_for(slabs.count(), threads_, [&](Index slab, int /*worker*/) {
+      f(counted.data() + slabs.begin(slab), counted.data() + slabs.end(slab));
+    });
   }
 
-  /// Whether a sum of so many rows is sparse enough for a plain loop over its pairs of entries.
-  bool is_thin(Index rows) const { return 4 * to_double(rows) * row_entries_ < to_double(size()); }
-
-  void for_each_row(FunctionRef<void(Index)> f) const {
-    run_.throw_if_interrupted();
-    parallel_for_runs(counted.size(), 1024, threads_, [&](Index r) { f(counted[r]); });
+  /// v <- v - A b.
+  void subtract_product(const Eigen::VectorXd& b, Eigen::VectorXd& v) const {
+    for_each_run([&](const Index* first, const Index* end) {
+      for (const Index* i = first; i != end; ++i) v[*i] -= dot_row(*i, b);
+    });
   }
 
   /// The sums of the rows of A for the groups from `first`. A window is the last one, moved on.

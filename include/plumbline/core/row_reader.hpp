@@ -102,11 +102,8 @@ class RowReader {
     double* const to = spread_.data();
     if (X_.entries() < X_.rows() * n) std::fill_n(to, count * n, 0.0);
     if (X_.is_csc()) {
-      const List<Row>& columns = pieces(first, first + count);
-      for (Index j = 0; j < n; ++j) {
-        for_each_in_run(columns[j], first, count,
-                        [column = to + j * count](Index i, double x) { column[i] = x; });
-      }
+      for_each_of(pieces(first, first + count), first, first + count,
+                  [to, count](Index i, Index j, double x) { to[j * count + i] = x; });
       return Strided<const double>{to, count, n, 1, count};
     }
     for (Index i = 0; i < count; ++i) {
@@ -118,16 +115,32 @@ class RowReader {
     return Strided<const double>{to, count, n, n, 1};
   }
 
+  /// A copy of a CSC X by rows, sorted a run at a time so that it stays in the cache.
+  SparseLines all_rows() {
+    SparseLines rows;
+    rows.assign(X_.rows(), [&](const auto& f) {
+      for (Index first = 0; first < X_.rows(); first += run_height()) {
+        const Index end = std::min(X_.rows(), first + run_height());
+        for_each_of(pieces(first, end), first, end,
+                    [f, first](Index i, Index j, double x) { f(first + i, j, x); });
+      }
+    });
+    return rows;
+  }
+
  private:
+  /// f(i - first, j, value) for the entries of the pieces of the columns.
+  template <class F>
+  static void for_each_of(const List<Row>& columns, Index first, Index end, const F& f) {
+    for (Index j = 0; j < columns.size(); ++j)
+      for_each_in_run(columns[j], first, end - first, [f, j](Index i, double x) { f(i, j, x); });
+  }
+
   PLUMBLINE_NOINLINE void gather(Index first, Index end) {
     first_ = first;
     end_ = std::min({end, X_.rows(), first + run_height()});
     const List<Row>& columns = pieces(first_, end_);
-    gathered_.assign(end_ - first_, [&](const auto& f) {
-      for (Index j = 0; j < columns.size(); ++j)
-        for_each_in_run(columns[j], first_, end_ - first_,
-                        [f, j](Index i, double x) { f(i, j, x); });
-    });
+    gathered_.assign(end_ - first_, [&](const auto& f) { for_each_of(columns, first_, end_, f); });
   }
 
   MatrixView X_;

@@ -40,6 +40,10 @@ class SparseLines {
     Index* const starts = starts_.data();
     entries([starts](Index i, Index /*index*/, double /*value*/) { ++starts[i + 2]; });
     std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+    if (starts_.back() > static_cast<Index>(values_.capacity())) {  // Growing would double them.
+      indices_ = List<int>();
+      values_ = List<double>();
+    }
     indices_.resize(starts_.back());
     values_.resize(starts_.back());
     starts_.pop_back();

@@ -69,7 +69,7 @@ class RowMap {
 
   /// f(j, z) for each entry of the mapped row, in ascending order.
   template <class F>
-  void for_each(const Row& x, const F& f) const {
+  PLUMBLINE_INLINE void for_each(const Row& x, const F& f) const {
     const Index* next = shifted_.data();
     if (next == &shifted_.back() && !x.is_dense()) {
       const Affine map = map_;

@@ -25,35 +25,36 @@ inline Eigen::VectorXd find_constant(const Basis& basis, bool from_float) {
 }
 
 /// Leverage, Cook's distance and the Durbin-Watson statistic. Copies of a row count as adjacent,
-/// and a count below 1 is one observation of less weight.
-inline void describe_rows(const Indices& counted, const RowScores& rows, double parameters,
+/// and a count below 1 is one observation of less weight. The results take the place of the scores.
+inline void describe_rows(const Indices& counted, RowScores rows, double parameters,
                           Inference& result) {
-  result.leverage.setZero(rows.copies.size());
-  result.cooks_distance.setZero(rows.copies.size());
+  result.leverage = std::move(rows.leverages);
+  Eigen::VectorXd& distances = rows.residuals;
+  const double per_parameter = result.residual_degrees_of_freedom / parameters;
   double steps = 0;
   double previous = 0;
   double greatest = -1;
   for (const Index i : counted) {
-    const double copies = std::max(1.0, rows.copies[i]);
-    const double residual = rows.residuals[i] / std::sqrt(copies);
+    const double copies = rows.copies[i];
+    const double residual = copies > 1 ? rows.residuals[i] / std::sqrt(copies) : rows.residuals[i];
     if (i != counted.front()) steps += (residual - previous) * (residual - previous);
     previous = residual;
 
-    const double leverage = result.leverage[i] = rows.leverages[i] / copies;
+    if (copies > 1) result.leverage[i] /= copies;
     const double rest = rows.complement_of_copy(i);
-    const double distance = result.cooks_distance[i] =
-        rest > 0 ? std::pow(residual / rest, 2) * leverage * result.residual_degrees_of_freedom /
-                       parameters
-                 : undefined;
+    const double distance = distances[i] =
+        rest > 0 ? std::pow(residual / rest, 2) * result.leverage[i] * per_parameter : undefined;
     if (rest == 0 || distance <= greatest) continue;
     greatest = distance;
     result.most_influential_row = i;
   }
+  result.cooks_distance = std::move(distances);
   if (result.residual_deviation > 0) result.durbin_watson = steps;
 }
 
 inline void warn_of_assumptions(const RowScores& rows, Inference& result) {
-  if ((rows.copies.array() != rows.copies.array().round()).any()) {
+  const auto is_fraction = [](double count) { return count != 1 && count != std::round(count); };
+  if (std::any_of(rows.copies.begin(), rows.copies.end(), is_fraction)) {
     result.warnings.add("fractional_counts",
                         "the weights are declared to be counts but are not whole numbers; they may "
                         "be precisions or sampling weights");
@@ -69,7 +70,7 @@ PLUMBLINE_ENTRY Inference infer_rows(const Dataset& data, const InferenceOptions
   const Observations rows = checked_rows(data);
   const Analysis run = begin_inference(options, rows.size(), rows.features(), Basis::doubles(rows));
   const auto weight = [&](Index i) { return rows.weight(i) / rows.weight_scale(); };
-  for (Index i = 0; i < rows.size(); ++i)
+  for (Index i = 0; rows.is_weighted() && i < rows.size(); ++i)
     check_weight_kind(options, weight(i) > 0 && weight(i) != 1);
   if (options.covariance == Covariance::clustered)
     check_rows(options.clusters.size(), "clusters", rows.size());
@@ -84,7 +85,8 @@ PLUMBLINE_ENTRY Inference infer_rows(const Dataset& data, const InferenceOptions
   sampling->constant = find_constant(basis, data.X.from_float());
 
   // Rounding the coefficients leaves a little of the columns in the residuals.
-  Eigen::VectorXd residuals = exact_residuals(run.executor, rows, model).cwiseProduct(basis.roots);
+  Eigen::VectorXd residuals = exact_residuals(run.executor, rows, model);
+  residuals.array() *= basis.roots.array();
   basis.project_out(residuals);
   sampling->unit = safe_norm(residuals);
   const bool counts = options.weight_kind == WeightKind::counts;
@@ -102,8 +104,9 @@ PLUMBLINE_ENTRY Inference infer_rows(const Dataset& data, const InferenceOptions
                                basis.coordinates(basis.weighted_y(rows, mean)), mean, options);
   for (const Index i : basis.counted) residuals[i] /= basis.roots[i];
   result.residuals = std::move(residuals);
-  describe_rows(basis.counted, scores, to_double(std::max<Index>(basis.size(), 1)), result);
   warn_of_assumptions(scores, result);
+  describe_rows(basis.counted, std::move(scores), to_double(std::max<Index>(basis.size(), 1)),
+                result);
   for (const Warning& warning : report.warnings) {
     if (warning.code == "inaccurate" || warning.code == "float_dependent")
       result.warnings.push_back(warning);

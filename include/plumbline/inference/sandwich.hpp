@@ -3,6 +3,8 @@
 #include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
+#include <tuple>
+#include <utility>
 
 #include "plumbline/analysis/basis.hpp"
 #include "plumbline/inference/sampling.hpp"
@@ -29,19 +31,6 @@ struct RowScores {
     return copies[i] > 1 ? (copies[i] - 1 + complements[i]) / copies[i] : complements[i];
   }
 };
-
-/// Sorts `rows` by their labels.
-inline RowGroups sort_into_clusters(const Eigen::VectorXi& labels, Indices& rows) {
-  std::stable_sort(rows.begin(), rows.end(),
-                   [&](Index a, Index b) { return labels[a] < labels[b]; });
-  RowGroups clusters{&rows};
-  for (Index r = 0; r <= rows.size(); ++r) {
-    if (r == 0 || r == rows.size() || labels[rows[r]] != labels[rows[r - 1]])
-      clusters.starts.push_back(r);
-  }
-  if (clusters.count() < 2) reject("clusters has one label; it needs at least two");
-  return clusters;
-}
 
 /// Bartlett's weight 1 - l / (lags + 1) is the fraction of the windows of lags + 1 rows that hold
 /// both of two rows l apart.
@@ -84,18 +73,30 @@ inline Eigen::VectorXd fixed_part(const Basis& basis, const Index* rows,
   return {};
 }
 
-/// How many of the leading groups may have such a vector. If the first few clusters have full rank
-/// by themselves, no later one has; for dense rows that is quicker to find than by iterating.
-inline Index groups_to_search(const Executor& executor, const Basis& basis,
-                              const RowGroups& groups) {
-  if (groups.starts.empty() || basis.is_sparse()) return groups.count();
-  Index few = 1;
-  while (few < groups.count() && groups.begin(few) < 4 * basis.size()) ++few;
-  Indices rows;
-  rows.assign(groups.rows->begin(), groups.rows->begin() + groups.end(few - 1));
-  DenseMatrix G = basis.outer_products({&rows}, nullptr);
-  for (Index k = 0; k < G.rows(); ++k) G(k, k) -= 1e-6;
-  return cholesky(executor, strided(G)) ? few : groups.count();
+/// The first cluster that may have such a vector, and one past the last. If some clusters have full
+/// rank by themselves, no other has one, and that is quicker to find than by iterating. So they are
+/// cut in two: sparse rows in the middle, and dense ones, whose products cost more, after a few.
+inline std::pair<Index, Index> clusters_to_search(const Executor& executor, const Basis& basis,
+                                                  const RowGroups& groups) {
+  const Indices& all = *groups.rows;
+  const Index enough = basis.is_sparse() ? all.size() / 2 : 4 * basis.size();
+  Index cut = 1;
+  while (cut + 1 < groups.count() && groups.begin(cut) < enough) ++cut;
+  const auto gram = [&](Index first, Index end) {
+    Indices rows;
+    rows.assign(all.begin() + first, all.begin() + end);
+    return basis.outer_products({&rows}, nullptr);
+  };
+  const DenseMatrix before = gram(0, groups.begin(cut));
+  const DenseMatrix after =
+      basis.is_sparse() ? gram(groups.begin(cut), all.size())
+                        : DenseMatrix(DenseMatrix::Identity(basis.size(), basis.size()) - before);
+  const auto has_full_rank = [&](DenseMatrix G, const DenseMatrix& rest) {
+    G -= (basis.is_sparse() ? 1e-3 : 1e-6) * rest;
+    return cholesky(executor, strided(G));
+  };
+  return {has_full_rank(after, before) ? cut : 0,
+          has_full_rank(before, after) ? cut : groups.count()};
 }
 
 /// The coefficients of such vectors, a column each, or zeros. A group that may have several gets
@@ -105,10 +106,18 @@ inline DenseMatrix unobserved_directions(const Analysis& run, const Basis& basis
                                          const Eigen::VectorXd& leverages) {
   Indices candidates;
   Indices first_column(1, 0);
-  const Index searched = groups_to_search(run.executor, basis, groups);
-  for (Index g = 0; g < searched; ++g) {
+  const auto trace_of = [&](Index g) {
     double trace = 1e-6;
     for (Index r = groups.begin(g); r < groups.end(g); ++r) trace += leverages[(*groups.rows)[r]];
+    return trace;
+  };
+  Index first = 0;
+  Index end = groups.count();
+  while (first < end && trace_of(first) < 1) ++first;
+  if (first < end && !groups.starts.empty())
+    std::tie(first, end) = clusters_to_search(run.executor, basis, groups);
+  for (Index g = first; g < end; ++g) {
+    const double trace = trace_of(g);
     if (trace < 1) continue;
     candidates.push_back(g);
     first_column.push_back(first_column.back() + (trace < 2 ? 1 : 2));
@@ -145,6 +154,7 @@ inline void make_robust(const Analysis& run, const Basis& basis, const RowScores
   double factor = kind == Covariance::hc1 ? freedom.observations / freedom.residual : 1;
   if (kind == Covariance::clustered) {
     groups = sort_into_clusters(options.clusters, rows);
+    if (groups.count() < 2) reject("clusters has one label; it needs at least two");
     freedom.test = to_double(groups.count() - 1);
     factor = (freedom.test + 1) / freedom.test * (freedom.observations - 1) / freedom.residual;
   }
