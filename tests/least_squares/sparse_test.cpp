@@ -102,6 +102,21 @@ TEST_CASE("a thousand counties of three towns each are found dependent at once",
   CHECK(support::max_abs_error(model.coefficients(), expected) < 1e-12);
 }
 
+TEST_CASE("a weak direction that no pivot shows is resolved without a dense pass") {
+  support::Random random(67);
+  Csc X = random.sparse(3000, 300, 3);
+  X.col(100) = Csc(X.col(1) + X.col(2) + 1e-4 * X.col(200) + 1e-7 * X.col(100));
+  const VectorXd b = random.vector(300);
+  const auto [model, report] = pl::fit_least_squares(X, X * b);
+  CAPTURE(report);
+  CHECK(report.route == pl::Route::sparse_gram);
+  CHECK(report.gram_passes == 1);
+  CHECK(report.condition > 1e7);
+  CHECK(report.rank == 300);
+  CHECK(report.status == pl::Status::converged);
+  CHECK(support::max_abs_error(model.coefficients(), b) < 1e-7);  // The rounding of y, magnified.
+}
+
 TEST_CASE("iterating sees every pair of equal columns") {
   support::Random random(63);
   const Eigen::MatrixXd independent = random.matrix(30, 12);
@@ -151,6 +166,28 @@ TEST_CASE("a sparse fit and its predictions copy neither CSR nor CSC") {
   };
   check(by_rows);
   check(Csc(by_rows));
+}
+
+TEST_CASE("ten times the rows of a sparse fit take no more memory") {
+  constexpr Index cols = 200;
+  const Csr many = support::Random(68).sparse(200'000, cols, 4);
+  const Csr few = many.topRows(20'000);
+  const auto peak_of = [](const auto& X) {
+    const VectorXd y = X * VectorXd::Ones(cols);
+    const support::AllocationCounter counter;
+    const pl::LeastSquaresReport report =
+        pl::fit_least_squares(X, y, {.ridge = 0.01, .threads = 1}).report;
+    const auto peak = static_cast<double>(counter.peak_bytes());
+    CHECK(report.route == pl::Route::sparse_gram);
+    CHECK(report.status == pl::Status::converged);
+    return peak;
+  };
+  // The sums, a slab's share of them and the factor; and for CSC, a block of rows.
+  constexpr double gram = 8.0 * cols * cols;
+  CHECK(peak_of(few) < 3 * gram);
+  CHECK(peak_of(many) < 3 * gram);
+  CHECK(peak_of(Csc(few)) < 3 * gram + 1e6);
+  CHECK(peak_of(Csc(many)) < 3 * gram + 1e6);
 }
 
 TEST_CASE("very wide sparse data stay sparse, within the memory limit") {
