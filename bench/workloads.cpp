@@ -99,23 +99,29 @@ void analyses_and_streams() {
   on_noise("ridge_path", 5000, 200, [](const MatrixXd& X, const VectorXd& y) {
     return [=] { return pl::fit_ridge_path(X, y).model.coefficients()[0]; };
   });
-  for (const Index cols : {5, 12, 20, 200}) {
-    on_noise("stream", 100'000, cols, [](const MatrixXd& X, const VectorXd& y) {
-      return [=] {
-        pl::NormalEquations<> sums(X.cols());
-        for (Index i = 0; i < X.rows(); i += 1000)
-          sums.add(X.middleRows(i, 1000), y.segment(i, 1000));
-        return sums.solve().report.error_estimate;
-      };
-    });
-  }
-  on_noise("recursive", 20'000, 8, [](const MatrixXd& X, const VectorXd& y) {
+  const auto stream = [](const auto& X, const VectorXd& y) {
     return [=] {
-      pl::RecursiveLeastSquares<double> rls(X.cols());
-      for (Index i = 0; i < X.rows(); ++i) rls.update(X.row(i), y[i]);
-      return rls.report().error_estimate;
+      pl::NormalEquations<> sums(X.cols());
+      for (Index i = 0; i + 1000 <= X.rows(); i += 1000)
+        sums.add(X.middleRows(i, 1000), y.segment(i, 1000));
+      return sums.solve({.ridge = 0.1}).report.error_estimate;
     };
+  };
+  for (const Index cols : {5, 12, 20, 200}) on_noise("stream", 100'000, cols, stream);
+  on_noise("stream_by_rows", 100'000, 12, [&](const MatrixXd& X, const VectorXd& y) {
+    return stream(Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>(X), y);
   });
+  for (const char* file : {"a9a", "w8a"}) on_file("sparse_stream", file, stream);
+  for (const double forgetting : {1.0, 0.99}) {
+    on_noise(forgetting < 1 ? "forgetting" : "recursive", 20'000, 8,
+             [=](const MatrixXd& X, const VectorXd& y) {
+               return [=] {
+                 pl::RecursiveLeastSquares<double> rls(X.cols(), {.forgetting = forgetting});
+                 for (Index i = 0; i < X.rows(); ++i) rls.update(X.row(i), y[i]);
+                 return rls.report().error_estimate;
+               };
+             });
+  }
 }
 
 void svms() {

@@ -325,7 +325,8 @@ TEST_CASE("classes that lie on different ranks make one classifier") {
   support::Random random(11);
   MatrixXd X = random.matrix(120, 3);
   Eigen::VectorXi labels(120);
-  for (int i = 0; i < 120; ++i) X(i, 1) += (labels[i] = 7 - 3 * (i * classes / 120)) / 3.0;
+  for (int i = 0; i < 120; ++i) labels[i] = 7 - 3 * (i * classes / 120);
+  X.col(1) += labels.cast<double>() / 3;
   const auto whole = pl::fit_logistic(X, labels, {.ridge = 1});
   const auto spread = pl::mpi::fit_logistic(MPI_COMM_WORLD, share(X), share(labels), {.ridge = 1});
   check_same_optimum(spread.report, whole.report);
