@@ -108,13 +108,7 @@ inline std::ostream& operator<<(std::ostream& out, const RidgePath& path) {
 enum class Verdict { healthy, borderline, suspect };
 
 constexpr const char* to_string(Verdict verdict) noexcept {
-  return verdict == Verdict::healthy      ? "healthy"
-         : verdict == Verdict::borderline ? "borderline"
-                                          : "suspect";
-}
-
-inline std::ostream& operator<<(std::ostream& out, Verdict verdict) {
-  return out << to_string(verdict);
+  return detail::enum_name(verdict, {"healthy", "borderline", "suspect"});
 }
 
 struct ComparisonOptions {

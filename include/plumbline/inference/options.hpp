@@ -26,27 +26,8 @@ enum class Covariance {
 };
 
 constexpr const char* to_string(Covariance covariance) noexcept {
-  switch (covariance) {
-    case Covariance::classical:
-      return "classical";
-    case Covariance::hc0:
-      return "hc0";
-    case Covariance::hc1:
-      return "hc1";
-    case Covariance::hc2:
-      return "hc2";
-    case Covariance::hc3:
-      return "hc3";
-    case Covariance::newey_west:
-      return "newey_west";
-    case Covariance::clustered:
-      return "clustered";
-  }
-  return "invalid";
-}
-
-inline std::ostream& operator<<(std::ostream& out, Covariance covariance) {
-  return out << to_string(covariance);
+  return detail::enum_name(covariance,
+                           {"classical", "hc0", "hc1", "hc2", "hc3", "newey_west", "clustered"});
 }
 
 /// What a weight says. The coefficients are the same for all kinds; their standard errors are not.
@@ -79,14 +60,9 @@ struct InferenceOptions {
 namespace detail::analysis {
 
 inline void check_options(const InferenceOptions& options) {
-  if (options.covariance < Covariance::classical || options.covariance > Covariance::clustered) {
-    reject("covariance is ", static_cast<int>(options.covariance),
-           "; it must be a named Covariance");
-  }
-  if (options.weight_kind < WeightKind::counts || options.weight_kind > WeightKind::undeclared) {
-    reject("weight_kind is ", static_cast<int>(options.weight_kind),
-           "; it must be WeightKind::counts, precisions or sampling");
-  }
+  check_enumerator(options.covariance, Covariance::clustered, "covariance", "a named Covariance");
+  check_enumerator(options.weight_kind, WeightKind::undeclared, "weight_kind",
+                   "WeightKind::counts, precisions or sampling");
   if (options.weight_kind == WeightKind::sampling && options.covariance == Covariance::classical) {
     reject("covariance is classical, which is wrong for sampling weights; use hc1, or clustered");
   }
