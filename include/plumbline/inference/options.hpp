@@ -10,6 +10,7 @@
 
 #include "plumbline/analysis/progress.hpp"
 #include "plumbline/core/checks.hpp"
+#include "plumbline/linear/model/loss.hpp"
 #include "plumbline/model/linear_model.hpp"
 
 namespace plumbline {
@@ -55,6 +56,18 @@ struct InferenceOptions {
   std::chrono::duration<double> time_limit = std::chrono::duration<double>::max();
   const std::atomic<bool>* cancel = nullptr;
   AnalysisObserver observer{};
+  /// Squared, logistic, Poisson, gamma or Tweedie.
+  Loss loss{};
+  /// For each row, a part of eta that is known.
+  Eigen::VectorXd offset = {};
+  /// For `clustered` in two ways: a second label for each row.
+  Eigen::VectorXi second_clusters = {};
+  /// Fixed effects: a row for each row of X, and a column of labels for each factor.
+  Eigen::Matrix<int, Eigen::Dynamic, Eigen::Dynamic, Eigen::ColMajor> absorb = {};
+  /// For two-stage least squares: the columns of X that are correlated with the noise, and a column
+  /// for each instrument that is not in X.
+  std::vector<Index> endogenous = {};
+  DenseMatrix instruments = {};
 };
 
 namespace detail::analysis {
