@@ -22,6 +22,7 @@
 #include "plumbline/linear/model/penalty_report.hpp"
 #include "plumbline/streaming/recursive/report.hpp"
 #include "plumbline/svm/train/results.hpp"
+#include "plumbline/svm_model.hpp"
 
 namespace plumbline {
 namespace detail::io {
