@@ -45,7 +45,7 @@ emulator=()
 compiled=false
 # These reach every solver, and every instruction set that the processor has.
 tests='core/|linalg/|properties/|least_squares/(accuracy|small)|streaming/against'
-tests+='|svm/(.*/)?(bad|cases|kernels|elementwise|pair)'
+tests+='|linear/(optimality|hard)|svm/(.*/)?(bad|cases|kernels|elementwise|pair)'
 
 use_clang() {
   ./run install clang libclang-rt-dev libomp-dev

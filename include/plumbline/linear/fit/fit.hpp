@@ -32,8 +32,8 @@ inline std::vector<Fitted> fit_path(Rows rows, const std::vector<double>& lassos
   Path path(problem, run, clock);
   std::vector<Fitted> fits(lassos.size());
   const Indices order = ascending_order(lassos.data(), static_cast<Index>(lassos.size()));
-  for (auto next = order.rbegin(); next != order.rend(); ++next) {
-    const auto k = static_cast<std::size_t>(*next);
+  for (Index place = order.size() - 1; place >= 0; --place) {
+    const auto k = static_cast<std::size_t>(order[place]);
     fits[k] = path.fit({options.ridge, lassos[k]});
   }
   return fits;
