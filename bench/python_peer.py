@@ -5,13 +5,13 @@ import os
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_matrix
 
-Array = NDArray[np.float64]
+Array: TypeAlias = NDArray[np.float64]
 Result = TypeVar("Result")
 
 FOLDER = Path(os.environ["PLUMBLINE_EXCHANGE"])

@@ -3,6 +3,7 @@
 #include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <tuple>
 #include <utility>
 
@@ -82,14 +83,17 @@ inline std::pair<Index, Index> clusters_to_search(const Executor& executor, cons
   const Index enough = basis.is_sparse() ? all.size() / 2 : 4 * basis.size();
   Index cut = 1;
   while (cut + 1 < groups.count() && groups.begin(cut) < enough) ++cut;
-  const auto gram = [&](Index first, Index end) {
+  List<char> is_before(basis.roots.size());
+  for (Index r = 0; r < groups.begin(cut); ++r) is_before[all[r]] = 1;
+  const auto gram = [&](char side) {  // Of rows in the order that they are stored in.
     Indices rows;
-    rows.assign(all.begin() + first, all.begin() + end);
+    std::copy_if(basis.counted.begin(), basis.counted.end(), std::back_inserter(rows),
+                 [&](Index i) { return is_before[i] == side; });
     return basis.outer_products({&rows}, nullptr);
   };
-  const DenseMatrix before = gram(0, groups.begin(cut));
+  const DenseMatrix before = gram(1);
   const DenseMatrix after =
-      basis.is_sparse() ? gram(groups.begin(cut), all.size())
+      basis.is_sparse() ? gram(0)
                         : DenseMatrix(DenseMatrix::Identity(basis.size(), basis.size()) - before);
   const auto has_full_rank = [&](DenseMatrix G, const DenseMatrix& rest) {
     G -= (basis.is_sparse() ? 1e-3 : 1e-6) * rest;
