@@ -5,14 +5,13 @@ import os
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeAlias, TypeVar
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_matrix
 
 Array: TypeAlias = NDArray[np.float64]
-Result = TypeVar("Result")
 
 FOLDER = Path(os.environ["PLUMBLINE_EXCHANGE"])
 
@@ -40,7 +39,7 @@ def sparse(name: str) -> csr_matrix:
     return csr_matrix(parts, shape=tuple(_integers(f"{name}.shape")))
 
 
-def best_time(work: Callable[[], Result], budget: float = 0.3) -> tuple[float, Result]:
+def best_time(work: Callable[[], Any], budget: float = 0.3) -> tuple[float, Any]:
     """The least seconds of the runs that start within the budget, and the last result."""
     best = math.inf
     deadline = time.perf_counter() + budget

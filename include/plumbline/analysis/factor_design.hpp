@@ -50,9 +50,9 @@ inline double factor_doubles(const Observations& rows, double factors, double tr
 }
 
 /// Cholesky's factor if it `survives_squaring`, and otherwise one as accurate as QR's.
-inline NormalSystem sound_factor(const Analysis& run, const Observations& rows,
-                                 const LeastSquaresOptions& options) {
-  NormalSystem system = least_squares::factor_rows(run.interruptible(), rows, options, false);
+inline least_squares::TimedSystem sound_factor(const Analysis& run, const Observations& rows,
+                                               const LeastSquaresOptions& options) {
+  auto system = least_squares::factor_rows(run.interruptible(), rows, options, false);
   run.throw_if_interrupted();
   Factor& factor = system.factor;
   if (factor.passes > 0 || survives_squaring(factor)) return system;
@@ -70,7 +70,7 @@ inline FactoredDesign factor_design(const Analysis& run, const Observations& row
   run.check_memory(doubles, rows.size(), rows.features(), what);
   run.begin(AnalysisStage::factoring);
   if (rows.features() > rows.size()) return wide_design(run, rows);
-  const NormalSystem system =
+  const least_squares::TimedSystem system =
       as_qr ? least_squares::factor_rows(run.interruptible(), rows, run.fitting, true)
             : sound_factor(run, rows, run.fitting);
   run.throw_if_interrupted();
