@@ -96,11 +96,12 @@ TEST_CASE("the sequel of a pass runs once, when its rows have all their terms") 
   const Eigen::VectorXd weights = GENERATE(0.0, 1.0) * support::Random(6).vector(1600);
   const pl::Kernel kernel = GENERATE(pl::Kernel::rbf(0.5), pl::Kernel::linear());
   std::vector<Eigen::VectorXd> seen;
-  const auto look = [&](const double* sums) { seen.emplace_back(Eigen::VectorXd::Map(sums, 70)); };
+  Eigen::VectorXd sums = Eigen::VectorXd::Zero(1600);
+  const auto look = [&] { seen.emplace_back(sums.head(70)); };
   const svm::Sequel sequel{70, look};
   const Indices rows = all_indices(200);
-  const Eigen::VectorXd sums =
-      svm::KernelPass{kernel, 2, 3}.sums(points.all(), weights, {points.all(), rows}, &sequel);
+  svm::KernelPass{kernel, 2, 3}.add_sums(points.all(), weights, {points.all(), rows}, sums,
+                                         &sequel);
   REQUIRE(seen.size() == 1);
   CHECK(seen[0] == sums.head(70));
 }
@@ -143,6 +144,13 @@ TEST_CASE("a precomputed kernel gives the model of the kernel that it holds") {
   const Eigen::SparseMatrix<double> sparse = K.sparseView();
   CHECK(pl::fit_svc(sparse, y, weights, options).model.bias(2) == tabled.model.bias(2));
   CHECK(pl::fit_svc(K.cast<float>(), y, weights, options).report.certificate.has_gap);
+}
+
+TEST_CASE("support vectors may all be rows of zeros") {
+  const Eigen::MatrixXd X = Eigen::MatrixXd::Zero(4, 3);
+  const auto fit = pl::fit_svc(X, Eigen::Vector4d(0, 1, 0, 1), {.kernel = pl::Kernel::rbf(1)});
+  CHECK(fit.report.support_vectors == 4);
+  CHECK(fit.model.parts().support_vectors.nonZeros() == 0);
 }
 
 TEST_CASE("the default gamma is one over the total variance") {

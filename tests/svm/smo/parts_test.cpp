@@ -44,9 +44,9 @@ struct Counted {
       expected += weights.back() * K.col(j);
     }
     calls = 0;
-    const VectorXd sums = cache.sums(sample.problem, control, columns, weights, rows);
-    for (Index k = 0; k < rows.size(); ++k)
-      CHECK_THAT(sums[k], WithinRel(expected[rows[k]], 1e-14));
+    VectorXd sums = VectorXd::Zero(K.rows());
+    cache.add_sums(sample.problem, control, columns, weights, rows, sums);
+    for (const Index row : rows) CHECK_THAT(sums[row], WithinRel(expected[row], 1e-14));
     return calls;
   }
 
@@ -88,7 +88,8 @@ TEST_CASE("the kernel cache gives a subproblem its stored rows, and keeps no int
   const std::atomic<bool> cancel = true;
   detail::svm::SolverControl cancelled;
   cancelled.run = {detail::Control::Seconds::max(), &cancel};
-  cache.sums(problem, cancelled, range(9, 10), {1, 1.0}, range(0, 30));
+  VectorXd unused = VectorXd::Zero(30);
+  cache.add_sums(problem, cancelled, range(9, 10), {1, 1.0}, range(0, 30), unused);
   CHECK(counted.stored(cache) == std::set<Index>{4, 5, 6});
 
   detail::svm::Subproblem sub;

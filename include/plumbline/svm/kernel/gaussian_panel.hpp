@@ -92,9 +92,10 @@ class GaussianPanel {
       row_terms[i] = static_cast<T>(-rate_ * (by_differences_ ? rows[i].unseen : rows[i].norm));
     }
     for (Index j = 0; j < out.cols; j += registers * V::lanes) {
-      Array<V, registers> factors = {};
-      for (int v = 0; v < registers && weights != nullptr; ++v) {
-        factors[v] = V::load(weights + j + v * V::lanes);
+      Array<V, registers> factors;
+      PLUMBLINE_UNROLL
+      for (int v = 0; v < registers; ++v) {
+        factors[v].v = (weights != nullptr ? V::load(weights + j + v * V::lanes) : V{}).v;
       }
       for (Index i = 0; i < out.rows; ++i) {
         Array<V, registers> values;
@@ -103,10 +104,13 @@ class GaussianPanel {
           PLUMBLINE_UNROLL
           for (int v = 0; v < registers; ++v) values[v].store(&out(i, 0) + j + v * V::lanes);
         } else {
-          V sum = sums[i];
+          Array<V, 2> halves = {sums[i],
+                                factors[0] * values[0]};  // They do not wait for each other.
           PLUMBLINE_UNROLL
-          for (int v = 0; v < registers; ++v) sum = multiply_add(factors[v], values[v], sum);
-          sums[i] = sum;
+          for (int v = 1; v < registers; ++v) {
+            halves[1 - v % 2].v = multiply_add(factors[v], values[v], halves[1 - v % 2]).v;
+          }
+          sums[i] = halves[0] + halves[1];
         }
         if (std::is_same_v<T, double> && weighting.of_rows != nullptr) {
           const V factor = V::all(static_cast<T>(weighting.of_rows[i]));

@@ -40,7 +40,7 @@ inline Eigen::VectorXd linear_sums(const Selection& rows, const Eigen::VectorXd&
 /// the others go on with the rest. After an interruption it may be left out.
 struct Sequel {
   Index rows;
-  FunctionRef<void(const double* sums)> work;
+  FunctionRef<void()> work;
 };
 
 /// A kernel, and how to compute its values. What an interrupted pass gives is of no use.
@@ -51,14 +51,24 @@ struct KernelPass {
   Control run{};
   Precision precision = Precision::exact;
   ProductTable* table = nullptr;  ///< If there is one, it knows every point.
-  bool certifies = false;
+  bool certifies = false;         ///< It reads the table's entries for certificates.
 
   /// sum_j weights[j] K(x, columns[j]) for each x of `rows`.
   Eigen::VectorXd sums(const List<Point>& columns, const Eigen::VectorXd& weights,
-                       const Selection& rows, const Sequel* sequel = nullptr) const {
-    Eigen::VectorXd result = is_linear(kernel)
-                                 ? linear_sums(rows, combine(features, columns, weights), threads)
-                                 : Eigen::VectorXd::Zero(rows.size());
+                       const List<Point>& rows) const {
+    if (is_linear(kernel)) return linear_sums(rows, combine(features, columns, weights), threads);
+    Eigen::VectorXd result = Eigen::VectorXd::Zero(rows.size());
+    add_sums(columns, weights, rows, result);
+    return result;
+  }
+
+  /// Adds those sums to `totals`, which has an entry for each point that `rows` selects from.
+  void add_sums(const List<Point>& columns, const Eigen::VectorXd& weights, const Selection& rows,
+                Eigen::VectorXd& totals, const Sequel* sequel = nullptr) const {
+    if (is_linear(kernel)) {
+      const Eigen::VectorXd all = linear_sums(rows, combine(features, columns, weights), threads);
+      for (Index i = 0; i < rows.size(); ++i) totals[rows.place(i)] += all[i];
+    }
     // In units of the largest, any weights fit in `float`.
     const double unit = precision == Precision::rough ? largest_magnitude(weights) : 1;
     List<Point> used;
@@ -77,14 +87,13 @@ struct KernelPass {
       const auto add = [&](Index first, const Point* points, Index count) {
         Array<double, most_tile_rows> part = {};
         packed.add_sums(points, count, &factors[j], part);
-        for (Index i = 0; i < count; ++i) result[first + i] += unit * part[i];
+        for (Index i = 0; i < count; ++i) totals[rows.place(first + i)] += unit * part[i];
         if (first >= urgent || j + batch < used.size()) return;
-        if ((awaited -= std::min(count, urgent - first)) == 0) sequel->work(result.data());
+        if ((awaited -= std::min(count, urgent - first)) == 0) sequel->work();
       };
       for_each_run(rows, to_double(packed.size()) * cost, threads, run, add);
     }
-    if (used.empty() && sequel != nullptr) sequel->work(result.data());
-    return result;
+    if (used.empty() && sequel != nullptr) sequel->work();
   }
 
   /// K weights, in double, for the kernel matrix of these points. Repeated points are computed
@@ -110,7 +119,7 @@ struct KernelPass {
     Eigen::VectorXd factors = Eigen::VectorXd::Zero(round_up(count, packing_granule));
     for (Index k = 0; k < weighted; ++k) factors[k] = joined[order[k]];
     Eigen::VectorXd result = Eigen::VectorXd::Zero(count);
-    for (Index first = 0; first < weighted; first += batch) {
+    for (Index first = 0; first < weighted && !run.interrupted(); first += batch) {
       add_lower_columns(sorted, factors, weighted, first, result);
     }
     for (Index k = 0; k < count; ++k) joined[order[k]] = result[k];
@@ -170,16 +179,17 @@ struct KernelPass {
     double* const mirrored = memory.reserve(mirrors * stride);
     const Index rows = points.size() - first;
     const double operations = to_double(rows * packed.size()) * to_double(points[0].size + 16);
-    parallel_for(ceil_div(rows, height), threads_for(operations, threads), [&](Index task, int) {
-      const Index i = first + task * height;
-      Weighting weighting{&weights[first]};
-      if (task < mirrors) {
-        weighting = {&weights[first], &weights[i], mirrored + task * stride};
-        std::fill_n(weighting.item_sums, stride, 0.0);
-      }
-      packed.add_sums(&points[i], std::min(height, points.size() - i),
-                      std::min(packed.size(), (task + 1) * height), weighting, &result[i]);
-    });
+    parallel_for(
+        ceil_div(rows, height), threads_for(operations, threads), [&](Index task, int /*worker*/) {
+          const Index i = first + task * height;
+          Weighting weighting{&weights[first]};
+          if (task < mirrors) {
+            weighting = {&weights[first], &weights[i], mirrored + task * stride};
+            std::fill_n(weighting.item_sums, stride, 0.0);
+          }
+          packed.add_sums(&points[i], std::min(height, points.size() - i),
+                          std::min(packed.size(), (task + 1) * height), weighting, &result[i]);
+        });
     for (Index task = 1; task < mirrors; ++task) {
       add_multiple(default_isa(), 1, mirrored + task * stride, &result[first],
                    std::min(packed.size(), task * height));

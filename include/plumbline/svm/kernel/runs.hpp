@@ -16,7 +16,8 @@ class Selection {
   Selection(const List<Point>& all, const Indices& chosen) : all_(all), chosen_(&chosen) {}
 
   Index size() const { return chosen_ != nullptr ? chosen_->size() : all_.size(); }
-  const Point& operator[](Index k) const { return all_[chosen_ != nullptr ? (*chosen_)[k] : k]; }
+  Index place(Index k) const { return chosen_ != nullptr ? (*chosen_)[k] : k; }  ///< In the list.
+  const Point& operator[](Index k) const { return all_[place(k)]; }
 
  private:
   const List<Point>& all_;
@@ -29,13 +30,19 @@ inline void for_each_run(const Selection& rows, double operations, int threads,
                          const Control& control,
                          FunctionRef<void(Index, const Point*, Index)> body) {
   const Index run = rows.size() >= 1536 ? most_tile_rows : 32;
+  const Index runs = ceil_div(rows.size(), run);
+  // Taking a task costs a cache line from another core, so quick runs go several to a task.
+  const auto wanted = static_cast<Index>(4e6 / (to_double(run) * (operations + 1)));
+  const Index together = std::max<Index>(std::min(wanted, runs / 64), 1);
   threads = threads_for(to_double(rows.size()) * operations, threads);
-  parallel_for(ceil_div(rows.size(), run), threads, [&](Index task, int /*worker*/) {
-    if (control.interrupted()) return;
+  parallel_for(ceil_div(runs, together), threads, [&](Index task, int /*worker*/) {
     Array<Point, most_tile_rows> points;
-    const Index count = std::min(run, rows.size() - task * run);
-    for (Index k = 0; k < count; ++k) points[k] = rows[task * run + k];
-    body(task * run, points, count);
+    const Index end = std::min(rows.size(), (task + 1) * together * run);
+    for (Index first = task * together * run; first < end && !control.interrupted(); first += run) {
+      const Index count = std::min(run, end - first);
+      for (Index k = 0; k < count; ++k) points[k] = rows[first + k];
+      body(first, points, count);
+    }
   });
 }
 

@@ -51,12 +51,14 @@ class KernelCache {
   /// What the columns leave for the matrix of a working set.
   double spare_bytes() const { return spare_bytes_; }
 
-  /// sum_j weights[j] K(row, columns[j]) for each of the rows, which ascend.
-  Eigen::VectorXd sums(const DualProblem& problem, const SolverControl& control,
-                       const Indices& columns, const List<double>& weights, const Indices& rows) {
+  /// scores[row] += sum_j weights[j] K(row, columns[j]) for each of the rows. Where columns are
+  /// stored, the rows ascend and there is no `sequel`.
+  void add_sums(const DualProblem& problem, const SolverControl& control, const Indices& columns,
+                const List<double>& weights, const Indices& rows, Eigen::VectorXd& scores,
+                const Sequel* sequel = nullptr) {
     const KernelPass pass = problem.pass(control.threads, control.run, precision_);
     // A whole column is not worth computing for a few of its rows.
-    if (3 * rows.size() >= height_) admit(pass, problem, columns, rows);
+    if (stores_columns() && 3 * rows.size() >= height_) admit(pass, problem, columns, rows);
     Eigen::VectorXd uncached = Eigen::VectorXd::Zero(columns.size());
     List<Term> terms;
     for (Index j = 0; j < columns.size(); ++j) {
@@ -66,10 +68,8 @@ class KernelCache {
         terms.push_back({columns_[columns[j]], weights[j]});
       }
     }
-    Eigen::VectorXd result =
-        pass.sums(pick(problem.points, columns), uncached, {problem.points, rows});
-    if (!terms.empty()) add_stored(terms, rows, control.threads, result);
-    return result;
+    pass.add_sums(pick(problem.points, columns), uncached, {problem.points, rows}, scores, sequel);
+    if (!terms.empty()) add_stored(terms, rows, control.threads, scores);
   }
 
   /// Gives `sub` the kernel matrix of these points. A row waits until it is used, unless it is
@@ -132,7 +132,7 @@ class KernelCache {
 
   /// Each task reads some of the columns from end to end, which memory serves fastest.
   void add_stored(const List<Term>& terms, const Indices& rows, int threads,
-                  Eigen::VectorXd& result) const {
+                  Eigen::VectorXd& scores) const {
     const bool takes_all = 16 * rows.size() >= height_;
     const Index length = takes_all ? height_ : rows.size();
     const Index tasks = std::min<Index>(ceil_div(terms.size(), 32), 16);
@@ -160,7 +160,7 @@ class KernelCache {
       });
     });
     for (const double* sums = parts; sums != parts + tasks * length; sums += length) {
-      for (Index i = 0; i < rows.size(); ++i) result[i] += sums[takes_all ? rows[i] : i];
+      for (Index i = 0; i < rows.size(); ++i) scores[rows[i]] += sums[takes_all ? rows[i] : i];
     }
   }
 

@@ -36,13 +36,8 @@ class LazyScores {
 
   /// The active points that have a 1 in `marks`, where the others have a 0.
   Indices active_among(const List<char>& marks) const {
-    Indices marked(active_.size() + 1);
-    Index size = 0;
-    for (const Index point : active_) {
-      marked[size] = point;
-      size += marks[point];
-    }
-    marked.resize(size);
+    Indices marked(std::count(marks.begin(), marks.end(), 1) + 1);
+    marked.resize(write_active(marks, 1, marked.data()));
     return marked;
   }
 
@@ -60,25 +55,12 @@ class LazyScores {
                FunctionRef<void(const Indices& urgent)> work) {
     const Changes changes = adopt(beta, points);
     const Indices urgent = active_among(is_urgent);
-    Indices order = urgent;
-    order.resize(active_.size() + 1);
-    Index size = urgent.size();
-    for (const Index point : active_) {
-      order[size] = point;
-      size += 1 - is_urgent[point];
-    }
-    order.pop_back();
-    const auto add_urgent = [&](const double* sums) {
-      for (Index i = 0; i < urgent.size(); ++i) scores_[urgent[i]] += sums[i];
-      work(urgent);
-    };
-    const Sequel sequel{urgent.size(), add_urgent};
-    const Eigen::VectorXd sums =
-        problem_.pass(control_.threads, control_.run, cache_.precision())
-            .sums(pick(problem_.points, changes.points),
-                  tabulate(changes.amounts.size(), [&](Index k) { return changes.amounts[k]; }),
-                  {problem_.points, order}, &sequel);
-    for (Index i = urgent.size(); i < sums.size(); ++i) scores_[order[i]] += sums[i];
+    order_.resize(active_.size() + 1);
+    write_active(is_urgent, 0, std::copy(urgent.begin(), urgent.end(), order_.data()));
+    order_.pop_back();
+    const auto go_on = [&] { work(urgent); };
+    const Sequel sequel{urgent.size(), go_on};
+    add(changes, order_, &sequel);
     return changes.points.size();
   }
 
@@ -133,6 +115,16 @@ class LazyScores {
     }
   };
 
+  /// Writes the active points with this mark, and perhaps one more. Returns their count.
+  Index write_active(const List<char>& marks, char mark, Index* to) const {
+    Index count = 0;
+    for (const Index point : active_) {
+      to[count] = point;
+      count += marks[point] == mark ? 1 : 0;
+    }
+    return count;
+  }
+
   void activate_all() {
     groups_.clear();
     active_ = all_indices(scores_.size());
@@ -148,10 +140,8 @@ class LazyScores {
     return changes;
   }
 
-  void add(const Changes& changes, const Indices& rows) {
-    const Eigen::VectorXd sums =
-        cache_.sums(problem_, control_, changes.points, changes.amounts, rows);
-    for (Index i = 0; i < sums.size(); ++i) scores_[rows[i]] += sums[i];
+  void add(const Changes& changes, const Indices& rows, const Sequel* sequel = nullptr) {
+    cache_.add_sums(problem_, control_, changes.points, changes.amounts, rows, scores_, sequel);
   }
 
   const DualProblem& problem_;
@@ -160,6 +150,7 @@ class LazyScores {
   Eigen::VectorXd coefficients_;
   Eigen::VectorXd scores_;
   Indices active_;
+  Indices order_;  ///< Of the active points in a pass. It is kept only for its memory.
   List<Group> groups_;
 };
 

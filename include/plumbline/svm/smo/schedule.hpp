@@ -107,13 +107,12 @@ class Schedule {
       if (urge >= 0) restless.push_back(point);
       if (urge > centre.value && is_recent[point] == 0) centre = {point, urge};
     }
-    const Eigen::VectorXd K =
-        pass.sums(List<Point>(1, problem_.points[centre.index]),
-                  tabulate(1, [](Index /*k*/) { return 1.0; }), {problem_.points, restless});
-    Ranking distances(restless.size());
-    for (Index k = 0; k < K.size(); ++k) {
-      distances[k] = {problem_.diagonal[restless[k]] - 2 * K[k], restless[k]};
-    }
+    Eigen::VectorXd K = Eigen::VectorXd::Zero(problem_.points.size());
+    pass.add_sums(List<Point>(1, problem_.points[centre.index]),
+                  tabulate(1, [](Index /*k*/) { return 1.0; }), {problem_.points, restless}, K);
+    Ranking distances;
+    for (const Index point : restless)
+      distances.emplace_back(problem_.diagonal[point] - 2 * K[point], point);
     if (!all_finite(K)) return;
     const Index count = std::min(list.size, distances.size());
     std::nth_element(distances.begin(), distances.begin() + count, distances.end());

@@ -91,7 +91,9 @@ class Smo {
   /// rough values may go on once, as in iterative refinement, if the goal is not far below.
   void refresh(double goal, double error) {
     if (std::exchange(is_refining_, true) || 100 * goal < error) leave_float();
-    take_exact(compute_scores(problem_, candidate_from(problem_, beta_), control_.threads));
+    KernelPass pass = problem_.pass(control_.threads, control_.run);
+    pass.certifies = true;  // The certificate will want the same values.
+    take_exact(pass.product(problem_.points, problem_.coefficients(beta_)));
   }
 
   /// Rounds until the solver's own figures say that all points are done, or until a limit.
@@ -100,7 +102,8 @@ class Smo {
       const std::optional<Status> end = control_.limit(inner_.steps(), step_limit_);
       if (end && is_ahead_) commit();
       if (end) return end;
-      const Violations state(problem_, target_, beta_, scores_.values(), scores_.active());
+      const Violations state(problem_, target_, beta_, scores_.values(), scores_.active(),
+                             control_.threads);
       if (!is_finite(state.largest())) return Status::precision_limit;
       if (!is_ahead_ && overshoot(state)) continue;
       const double goal = goal_for(state);

@@ -13,26 +13,24 @@ namespace plumbline::detail::svm {
 class Violations {
  public:
   Violations(const DualProblem& problem, const Eigen::VectorXd& target, const Eigen::VectorXd& beta,
-             const Eigen::VectorXd& scores, const Indices& active_points)
+             const Eigen::VectorXd& scores, const Indices& active_points, int threads = 1)
       : problem_(problem), target_(target), beta_(beta), scores_(scores), active_(active_points) {
+    constexpr Index run = 4096;
+    List<Scan> scans(ceil_div(active_.size(), run));
     for (Index group = 0; group < problem.groups; ++group) {
+      parallel_for(scans.size(), threads_for(32 * to_double(variables()), threads),
+                   [&](Index k, int /*worker*/) {
+                     scans[k] = scan(group, k * run, std::min(active_.size(), (k + 1) * run));
+                   });
       Extreme highest{-1, -barred};
       Extreme lowest{-1, barred};
-      Index free = 0;
-      for_each_variable(group, [&](Index i) {
-        const auto rises = static_cast<int>(can_rise(i));
-        const auto falls = static_cast<int>(can_fall(i));
-        if (const double rising = v(i) - (1 - rises) * barred; rising > highest.value) {
-          highest = {i, rising};
-        }
-        if (const double falling = v(i) + (1 - falls) * barred; falling < lowest.value) {
-          lowest = {i, falling};
-        }
-        free += rises * falls;
-      });
+      for (const Scan& part : scans) {
+        if (part.highest.value > highest.value) highest = part.highest;
+        if (part.lowest.value < lowest.value) lowest = part.lowest;
+        free_ += part.free;
+      }
       highest_[group] = highest;
       lowest_[group] = lowest;
-      free_ += free;
       largest_ = std::max(largest_, highest.value - lowest.value);
       biases_[group] = highest.index < 0  ? lowest.value
                        : lowest.index < 0 ? highest.value
@@ -148,18 +146,48 @@ class Violations {
   }
 
  private:
+  struct Scan {
+    Extreme highest;
+    Extreme lowest;
+    Index free = 0;
+  };
+
   double v(Index i) const { return target_[i] - scores_[problem_.point_of(i)]; }
   bool can_rise(Index i) const { return beta_[i] < problem_.upper[i]; }
   bool can_fall(Index i) const { return beta_[i] > problem_.lower[i]; }
 
+  /// For the active points from `first` to `end`.
   template <class F>
-  void for_each_variable(Index group, const F& f) const {
+  void for_each_variable(Index group, Index first, Index end, const F& f) const {
     const bool takes_all = problem_.groups == 1;
-    for (Index first = 0; first < beta_.size(); first += scores_.size()) {
-      for (const Index point : active_) {
-        if (takes_all || problem_.group_of(first + point) == group) f(first + point);
+    for (Index offset = 0; offset < beta_.size(); offset += scores_.size()) {
+      for (Index k = first; k < end; ++k) {
+        if (takes_all || problem_.group_of(offset + active_[k]) == group) f(offset + active_[k]);
       }
     }
+  }
+
+  template <class F>
+  void for_each_variable(Index group, const F& f) const {
+    for_each_variable(group, 0, active_.size(), f);
+  }
+
+  Scan scan(Index group, Index first, Index end) const {
+    Extreme highest{-1, -barred};
+    Extreme lowest{-1, barred};
+    Index free = 0;
+    for_each_variable(group, first, end, [&](Index i) {
+      const auto rises = static_cast<int>(can_rise(i));
+      const auto falls = static_cast<int>(can_fall(i));
+      if (const double rising = v(i) - (1 - rises) * barred; rising > highest.value) {
+        highest = {i, rising};
+      }
+      if (const double falling = v(i) + (1 - falls) * barred; falling < lowest.value) {
+        lowest = {i, falling};
+      }
+      free += rises * falls;
+    });
+    return {highest, lowest, free};
   }
 
   /// The `count` variables that most want to move in `direction`, in that order. The scan keeps

@@ -115,11 +115,12 @@ inline void write_support_vectors(const TrainingSet& data, const std::vector<Ind
   if (is_precomputed(data.kernel())) return;
   const PointReader scaled(data.X().cols(), data.scaling());
   const Indices starts = entry_starts(data.X(), rows, scaled, threads);
-  int* const outer = make_room(vectors, starts.back());
+  int* const outer = make_room(vectors, starts.back() + 1);  // No array may be null.
   for (Index k = 0; k < starts.size(); ++k) outer[k] = static_cast<int>(starts[k]);
   for_each_row(data.X(), rows, threads, [&](Index k, const RowPiece& row) {
     scaled.read(row, vectors.valuePtr() + starts[k], vectors.innerIndexPtr() + starts[k]);
   });
+  vectors.resizeNonZeros(starts.back());
 }
 
 inline std::unique_ptr<SvmParts> parts_of(const TrainingSet& data, const List<Outcome>& outcomes,
