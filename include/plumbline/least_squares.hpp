@@ -14,6 +14,19 @@ PLUMBLINE_ENTRY LinearSolution fit_least_squares(const Input& X, const Input& y,
                                                  const LeastSquaresOptions& options);
 PLUMBLINE_ENTRY DenseMatrix gram(const Input& X, const Eigen::VectorXd* weights,
                                  const GramOptions& options);
+PLUMBLINE_ENTRY LeastSquaresFit<1> fit_one_output(const Input& X, const Input& y,
+                                                  const Eigen::VectorXd* weights,
+                                                  const LeastSquaresOptions& options);
+
+template <int Outputs>
+LeastSquaresFit<Outputs> fit_outputs(const Input& X, const Input& y, const Eigen::VectorXd* weights,
+                                     const LeastSquaresOptions& options) {
+  if constexpr (Outputs == 1) {
+    return fit_one_output(X, y, weights, options);
+  } else {
+    return to_fit<Outputs>(fit_least_squares(X, y, weights, options));
+  }
+}
 
 }  // namespace detail::least_squares
 
@@ -26,9 +39,8 @@ template <class Features, class Targets>
 detail::least_squares::LeastSquaresFit<Targets::ColsAtCompileTime> fit_least_squares(
     const Eigen::EigenBase<Features>& X, const Eigen::DenseBase<Targets>& y,
     const LeastSquaresOptions& options = {}) {
-  return detail::least_squares::to_fit<Targets::ColsAtCompileTime>(
-      detail::least_squares::fit_least_squares(detail::Input(X), detail::Input(y), nullptr,
-                                               options));
+  return detail::least_squares::fit_outputs<Targets::ColsAtCompileTime>(
+      detail::Input(X), detail::Input(y), nullptr, options);
 }
 
 /// The same with the square of row i multiplied by weights[i], as if the row were repeated.
@@ -37,8 +49,8 @@ detail::least_squares::LeastSquaresFit<Targets::ColsAtCompileTime> fit_least_squ
     const Eigen::EigenBase<Features>& X, const Eigen::DenseBase<Targets>& y,
     const Eigen::DenseBase<Weights>& weights, const LeastSquaresOptions& options = {}) {
   const Eigen::VectorXd copy = detail::to_vector(weights, "weights");
-  return detail::least_squares::to_fit<Targets::ColsAtCompileTime>(
-      detail::least_squares::fit_least_squares(detail::Input(X), detail::Input(y), &copy, options));
+  return detail::least_squares::fit_outputs<Targets::ColsAtCompileTime>(
+      detail::Input(X), detail::Input(y), &copy, options);
 }
 
 /// X'X, in double and with both triangles filled.

@@ -50,6 +50,19 @@ void pack_rows(Isa isa, const Augmented& Z, RowReader& reader, Index first, cons
 /// The lower triangle of G += Z'Z with products in T. Sparse rows are spread out a panel at a time.
 template <class T>
 void add_gram_by_tiles(const Executor& executor, const Augmented& Z, const Strided<double>& G) {
+  if (Z.cols() <= few_columns && !Z.X.is_sparse()) {
+    const auto copy = [&](Index first, Index count, const Columns& to) {
+      const Index n = Z.X.cols();
+      std::copy_n(padded_ones(count), to.height, to[n]);
+      if (Z.roots != nullptr) std::copy_n(Z.roots + first, count, to[n]);
+      const double* const roots = Z.roots != nullptr ? to[n] : nullptr;
+      copy_columns(executor.isa, Z.X.dense().middle_rows(first, count), Z.map, roots, to, 0);
+      if (Z.Y.cols() == 0) return;
+      copy_columns(executor.isa, Z.Y.middle_rows(first, count), Z.map.from(n + 1), roots, to,
+                   n + 1);
+    };
+    return add_gram_of_few(executor, Z.rows, copy, G.block(0, 0, Z.cols(), Z.cols()));
+  }
   List<RowReader> readers(worker_count(executor.threads), RowReader(Z.X));
   const auto fill = [&](Index first, const Panel<T>& panel, int worker) {
     pack_rows(executor.isa, Z, readers[worker], first, panel);

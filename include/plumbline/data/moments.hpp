@@ -31,7 +31,9 @@ struct Runs {
     return {ceil_div(X.rows(), length), length};
   }
   static Runs sample(Index rows) {
-    return rows <= 16 ? Runs{1, rows} : Runs{std::clamp<Index>(rows / 700, 2, 32), 8};
+    // One outlier among fewer than sqrt(rows) / 2 rows would put their mean far from that of all.
+    const auto runs = std::min(rows / 700, static_cast<Index>(std::sqrt(to_double(rows)) / 15));
+    return rows <= 16 ? Runs{1, rows} : Runs{std::clamp<Index>(runs, 2, 32), 8};
   }
 
   Index first(Index run, Index rows) const {

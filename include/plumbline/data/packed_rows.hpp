@@ -1,14 +1,12 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
-#include <cstddef>
 #include <memory>
 #include <utility>
 
 #include "plumbline/core/row_reader.hpp"
 #include "plumbline/data/observations.hpp"
-#include "plumbline/linalg/dense/pack.hpp"
+#include "plumbline/linalg/dense/columns.hpp"
 #include "plumbline/linalg/dense/residual.hpp"
 
 namespace plumbline::detail {
@@ -41,7 +39,7 @@ class PackedRows {
   const double* weigh(const Observations& rows, Index first) {
     const Index end = round_up(panel_.items, panel_.lanes);
     for (Index i = panel_.items; i < end; ++i) clear_row(i);
-    if (!rows.is_weighted()) return ones(panel_.items);
+    if (!rows.is_weighted()) return padded_ones(panel_.items);
 
     double* const weights = weights_.reserve(residual_rows);
     for (Index i = 0; i < panel_.items; ++i) {
@@ -68,20 +66,11 @@ class PackedRows {
       return {Strips::of(load(isa, rows, {}, first, count), rows.features()), weigh(rows, first)};
     }
     const DenseView& X = rows.X().dense();
-    return {{X.columns_in_place() + first, count, X.cols(), lanes, X.col_stride()}, ones(count)};
+    return {{X.columns_in_place() + first, count, X.cols(), lanes, X.col_stride()},
+            padded_ones(count)};
   }
 
  private:
-  /// `count` ones, and then a strip of zeros.
-  static const double* ones(Index count) {
-    static constexpr auto table = [] {
-      std::array<double, residual_rows + Widest::lanes<double>> values{};
-      for (std::size_t i = 0; i < residual_rows; ++i) values[i] = 1;
-      return values;
-    }();
-    return table.data() + residual_rows - count;
-  }
-
   void clear_row(Index i) {
     double* const row = panel_.at(i, 0);
     for (Index k = 0; k < panel_.depth; ++k) row[k * panel_.lanes] = 0;

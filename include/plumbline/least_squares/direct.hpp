@@ -82,10 +82,12 @@ inline void describe_factor(const Executor& executor, const Sums& sums, const Fa
 }
 
 /// Solves for every output with a factor from `full_factor`, refining if there are `passes`.
+/// With a `probe`, the answer stands only if that ends with its proof.
 inline LinearSolution solve_with_factor(const Executor& executor, const Sums& sums,
                                         const Factor& factor, const Passes* passes,
                                         const LeastSquaresOptions& options,
-                                        const Progress<LeastSquaresProgress>& progress = {}) {
+                                        const Progress<LeastSquaresProgress>& progress = {},
+                                        Probe* probe = nullptr) {
   const Index n = sums.features;
   const Index outputs = sums.outputs();
   LinearSolution solution(n, outputs);
@@ -106,7 +108,7 @@ inline LinearSolution solve_with_factor(const Executor& executor, const Sums& su
   };
   const auto refine_all = [&] {
     if (passes != nullptr)
-      report.iterations += refine(sums.frame, *passes, target, goes_on, refinements);
+      report.iterations += refine(sums.frame, *passes, target, goes_on, refinements, probe);
   };
   refine_all();
   if (factor.null_space.cols() > 0) {

@@ -15,7 +15,7 @@ namespace plumbline::detail::least_squares {
 /// `from_float` says that X was rounded to float.
 inline Attempt attempt(Route route, const LeastSquaresRun& run, const Observations& rows,
                        bool from_float, const LeastSquaresOptions& options) {
-  if (route == Route::small) return {SmallFit(run.executor().isa, rows, options).solve()};
+  if (route == Route::small) return {fit_small(run.executor().isa, rows, options)};
   if (route == Route::matrix_free) return {IterativeSolver(run, rows, options).solve()};
   if (route == Route::row_gram) return solve_wide(run, rows, options);
   return {solve_tall(route, run, rows, from_float, options)};
@@ -104,6 +104,27 @@ PLUMBLINE_COLD inline std::optional<LinearSolution> fit_occupied_columns(
   return solution;
 }
 
+/// The fit of a dense X as the sparse matrix that it is. Empty if it is not, or if there is no
+/// room.
+inline std::optional<LinearSolution> fit_compressed(const LeastSquaresRun& run,
+                                                    const Observations& rows, bool from_float,
+                                                    LeastSquaresOptions options) {
+  const DenseView& X = rows.X().dense();
+  const Index room =
+      room_to_compress(Shape::of(rows), sampled_density(X, most_compressed), options);
+  CompressedRows copy;
+  Stopwatch clock;
+  if (room == 0 || !copy.assign(run.executor(), X, room)) return std::nullopt;
+  const double seconds = clock.seconds();
+  const auto bytes = static_cast<std::size_t>(CompressedRows::bytes(X.rows(), room));
+  options.memory_limit -= bytes;
+  LinearSolution solution =
+      fit_and_check_rank(run, rows.with_features(copy.view()), from_float, options);
+  solution.report.seconds.gram += seconds;
+  solution.report.memory_bytes += bytes;
+  return solution;
+}
+
 inline LinearSolution fit_rows(const LeastSquaresRun& run, const Observations& rows,
                                bool from_float, const LeastSquaresOptions& options) {
   const Stopwatch clock;
@@ -114,6 +135,7 @@ inline LinearSolution fit_rows(const LeastSquaresRun& run, const Observations& r
   if (rows.X().is_sparse() && rows.features() > 256 && !rows.reduction().is_distributed()) {
     solution = fit_occupied_columns(run, rows, from_float, options);
   }
+  if (may_compress(rows, options)) solution = fit_compressed(run, rows, from_float, options);
   if (!solution) solution = fit_and_check_rank(run, rows, from_float, options);
 
   LeastSquaresReport& report = solution->report;

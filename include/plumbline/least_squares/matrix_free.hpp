@@ -68,7 +68,7 @@ class IterativeSolver {
       Eigen::VectorXd gradient = rounds_.true_gradient(b);
       const double before = std::exchange(size, safe_norm(gradient));
       const double root = std::sqrt(least_.bound);
-      const double noise = b.rounding_of_pass(false, y_norm, b.estimate().residual_norm, root);
+      const double noise = b.rounding_of_pass(y_norm, b.estimate().residual_norm, root);
       const double error = b.relative_error(size / least_.bound + noise / root, noise, y_norm);
       if (error <= target || size == 0 || is_rounding(size) || size > before / 2 ||
           !rounds_.may_step(limit)) {

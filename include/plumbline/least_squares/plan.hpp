@@ -4,9 +4,11 @@
 #include <array>
 #include <cstddef>
 
+#include "plumbline/data/compress.hpp"
 #include "plumbline/data/gram.hpp"
 #include "plumbline/data/packed_rows.hpp"
 #include "plumbline/least_squares/report.hpp"
+#include "plumbline/least_squares/small_solver.hpp"
 
 // Which routes a fit may take. The plan rests on the shape, the density and the options, never on
 // the machine, and it is made before X is read.
@@ -37,8 +39,18 @@ struct Shape {
   Index width() const { return features + 1 + outputs; }
 };
 
-/// The most columns, the ones included, that `Route::small` takes.
-inline constexpr Index small_columns = 16;
+/// The matrices of `Route::small`, and its copy of the rows.
+inline double small_bytes(Index rows, Index features) {
+  return 6000 + sizeof(double) * to_double((rows + 32) * (features + 3));
+}
+
+inline bool is_small(const Shape& shape, const LeastSquaresOptions& options) {
+  return shape.stored <= residual_rows && shape.features < small_columns &&
+         shape.rows >= shape.features && shape.outputs == 1 && !shape.is_distributed &&
+         options.intercept != Intercept::penalized &&
+         (options.method == Method::automatic || options.method == Method::cholesky) &&
+         small_bytes(shape.stored, shape.features) <= static_cast<double>(options.memory_limit);
+}
 
 /// The bytes of so many square matrices, beside the panels of one thread.
 inline double direct_bytes(Index rows, Index width, double matrices) {
@@ -72,7 +84,7 @@ inline double bytes_of(Route route, const Shape& shape) {
   const double answer = 2 * sizeof(double) * n * to_double(shape.outputs);
   switch (route) {
     case Route::small:
-      return 6000 + sizeof(double) * to_double(shape.stored + 32) * (n + 2);
+      return small_bytes(shape.stored, shape.features);
     case Route::row_gram: {
       // The copy of a sparse X gains at most as many entries as it has, when columns are shifted.
       const double copy = shape.is_sparse ? 24 * (to_double(shape.entries) + m) : 8 * m * n;
@@ -118,6 +130,30 @@ inline Route gram_route(const Shape& shape) {
   return shape.is_sparse && cost.favours_entries() ? Route::sparse_gram : Route::double_gram;
 }
 
+/// Whether X is dense, and large enough to repay a look for zeros.
+inline bool may_compress(const Observations& rows, const LeastSquaresOptions& options) {
+  return !rows.X().is_sparse() && !rows.reduction().is_distributed() && rows.features() >= 32 &&
+         rows.counted() >= std::max<Index>(4096, rows.features()) &&
+         options.method != Method::pseudo_inverse;
+}
+
+/// The density up to which a compressed copy is small beside X.
+inline constexpr double most_compressed = 0.25;
+
+/// The entries to allow a compressed copy of a dense X, whose sample has this `density`. 0 if the
+/// copy would not repay the scan, or would leave the fit short of memory.
+inline Index room_to_compress(const Shape& shape, double density,
+                              const LeastSquaresOptions& options) {
+  const double size = to_double(shape.entries);
+  const GramCost cost(shape.stored, shape.features, static_cast<Index>(density * size));
+  const double as_dense = is_worth_float(shape, options) ? 0.6 * cost.by_tiles : cost.by_tiles;
+  if (density > most_compressed || cost.by_entries + 5 * density * size > as_dense) return 0;
+  const auto room = static_cast<Index>((1.25 * density + 0.01) * size);
+  const double bytes = CompressedRows::bytes(shape.stored, room) +
+                       direct_bytes(shape.rows, shape.width(), preconditioning_matrices);
+  return bytes <= static_cast<double>(options.memory_limit) ? room : 0;
+}
+
 /// If nothing fits in memory, the plan is the one route that comes nearest.
 inline Plan plan_fit(const Shape& shape, const LeastSquaresOptions& options) {
   const auto fits = [&](Route route) {
@@ -145,11 +181,7 @@ inline Plan plan_fit(const Shape& shape, const LeastSquaresOptions& options) {
     if (fits(Route::row_gram)) plan.add(Route::row_gram);
     if (shape.features > 256 && shape.features <= 2000 && fits(gram)) plan.add(gram);
   } else if (options.method != Method::iterative && fits(gram)) {
-    if (shape.stored <= residual_rows && shape.features < small_columns && shape.outputs == 1 &&
-        !shape.is_distributed && options.intercept != Intercept::penalized &&
-        options.method != Method::pseudo_inverse && fits(Route::small)) {
-      plan.add(Route::small);
-    }
+    if (is_small(shape, options)) plan.add(Route::small);
     if (gram == Route::double_gram && is_worth_float(shape, options)) plan.add(Route::float_gram);
     plan.add(gram);
   }

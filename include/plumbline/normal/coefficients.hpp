@@ -26,6 +26,14 @@ class Iterate {
   Estimate& estimate() { return estimate_; }
   const Estimate& estimate() const { return estimate_; }
 
+  /// Lets the next pass sum in this way, if the scales of the columns allow it.
+  void allow(Summing summing) {
+    const auto is_moderate = [](double scale) { return scale < 1e100 && scale > 1e-100; };
+    const double* const scales = frame_->scale.data();
+    estimate_.summing = std::all_of(scales, scales + n_, is_moderate) ? summing : Summing::exact;
+    estimate_.lengths = columns_->raw_norm.data();
+  }
+
   /// Coefficient j in the frame; the last is the intercept.
   double operator[](Index j) const { return estimate_.b[static_cast<std::size_t>(j)].high; }
 
@@ -97,8 +105,7 @@ class Iterate {
 
   /// What the rounding of a pass does to |A e|, for the error e of the slopes and columns A whose
   /// least singular value is `smallest`. Both of its sweeps work on the raw columns.
-  double rounding_of_pass(bool is_plain, double y_norm, double residual_norm,
-                          double smallest) const {
+  double rounding_of_pass(double y_norm, double residual_norm, double smallest) const {
     const ColumnScales& columns = *columns_;
     const double y_shift = frame_->shift[n_ + 1 + estimate_.output];
     double fitted =
@@ -110,7 +117,6 @@ class Iterate {
       raw_squares += std::pow(columns.raw_norm[j] / columns.norm[j], 2);
     }
     const double of_gradient = std::sqrt(raw_squares) * residual_norm / smallest;
-    if (is_plain) return epsilon * (1 + to_double(plain_terms) / 2) * (fitted + of_gradient);
     return epsilon * epsilon * ((4 + to_double(n_) / 16) * fitted + 4 * of_gradient);
   }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <algorithm>
 #include <utility>
 
 #include "plumbline/data/observations.hpp"
@@ -60,9 +61,14 @@ inline Sums sum_rows(const Executor& executor, const Observations& rows, const P
   if (!sums.has_finite_squares()) rows.check_values();
 
   const Frame before = sums.frame;
-  place_columns(executor, rows, Runs::all(rows.X()), &misjudged, penalty, products, sums.frame);
+  const Indices constant =
+      place_columns(executor, rows, Runs::all(rows.X()), &misjudged, penalty, products, sums.frame);
   if (sums.frame.scale != before.scale || sums.frame.shift != before.shift) {
     form_sums(executor, rows, rows.size(), products, system);
+  }
+  for (const Index j : misjudged_columns(sums, false)) {
+    sums.is_in_range &=
+        std::binary_search(constant.begin(), constant.end(), j) && sums.squares(j) == 0;
   }
   return std::move(sums);
 }

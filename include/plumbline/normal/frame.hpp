@@ -21,13 +21,14 @@ inline void place_column(const ColumnMoments& moments, Index own, const Penalty&
 }
 
 /// Places the listed `columns` of [X, 1, Y], or all if that is null, from the given rows. The shift
-/// of a constant column is exactly its value.
-inline void place_columns(const Executor& executor, const Observations& rows, const Runs& runs,
-                          const Indices* columns, const Penalty& penalty, Products products,
-                          Frame& frame) {
+/// of a constant column is exactly its value. Returns the columns that are constant.
+inline Indices place_columns(const Executor& executor, const Observations& rows, const Runs& runs,
+                             const Indices* columns, const Penalty& penalty, Products products,
+                             Frame& frame) {
   const Index n = rows.features();
   Indices of_X;
   Indices of_Y;
+  Indices constant;
   for (Index c = 0; c < (columns != nullptr ? columns->size() : 0); ++c) {
     const Index j = (*columns)[c];
     j < n ? of_X.push_back(j) : of_Y.push_back(j - n - 1);
@@ -42,10 +43,12 @@ inline void place_columns(const Executor& executor, const Observations& rows, co
     for (Index c = 0; c < count; ++c) {
       const Index j = columns != nullptr ? listed[c] : c;
       place_column(moments, j, own, summed, first + j, frame);
+      if (moments.deviation[j] == 0) constant.push_back(first + j);
     }
   };
   place(rows.X(), of_X, penalty, products, 0);
   place(rows.Y(), of_Y, {0, penalty.intercept}, Products::in_double, n + 1);
+  return constant;
 }
 
 inline Frame sampled_frame(const Executor& executor, const Observations& rows,

@@ -37,7 +37,7 @@ class NormalOperator {
     if (rows_->X().is_sparse() && is_plain()) return multiply_sparse(v, product);
     Iterate b(*frame_, *columns_, rows_->features(), no_output);  // The gradient at -v, for y = 0.
     b.move({tabulate(v.size(), [&](Index j) { return -v[j]; })});
-    b.estimate().is_plain = is_plain();
+    b.allow(is_plain() ? Summing::plain : Summing::anchored);
     StoredPasses(executor_, *rows_).find_gradients(*frame_, {&b.estimate()});
     product = b.gradient().slopes;
   }

@@ -3,6 +3,7 @@
 #include <Eigen/Core>
 #include <vector>
 
+#include "plumbline/linalg/dense/residual.hpp"
 #include "plumbline/normal/factor.hpp"
 #include "plumbline/simd/double_double.hpp"
 
@@ -20,8 +21,9 @@ struct Estimate {
   std::vector<DoubleDouble> gradient;
   /// The norm of r, with weights: the gradient's rounding is in proportion to it.
   double residual_norm = 0;
-  /// Whether the next pass may work in plain double.
-  bool is_plain = false;
+  /// How the next pass may sum, and the lengths of the columns for its anchors.
+  Summing summing = Summing::exact;
+  const double* lengths = nullptr;
 };
 
 /// All that the solver may ask of the data once it has their sums.
@@ -38,8 +40,7 @@ class Passes {
   virtual DenseMatrix preconditioned_sums(const Frame& frame, const Factor& factor,
                                           const DenseMatrix& R) const = 0;
 
-  /// Fills in the gradient and the residual norm of each estimate, in double-double unless it
-  /// allows less.
+  /// Fills in the gradient and the residual norm of each estimate, summing as it says or better.
   virtual void find_gradients(const Frame& frame,
                               const std::vector<Estimate*>& estimates) const = 0;
 };

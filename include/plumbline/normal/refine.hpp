@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "plumbline/normal/coefficients.hpp"
+#include "plumbline/normal/probe.hpp"
 #include "plumbline/normal/rank.hpp"
 
 namespace plumbline::detail {
@@ -27,8 +28,7 @@ class Refinement {
         b_(sums.frame, factor.columns, sums.features, output),
         y_(sums.features + 1 + output),
         y_norm_(std::sqrt(sums.products(y_, y_))),
-        rho_(std::min(factor.contraction(), 0.9)),
-        tries_plain_(sums.has_float_products()) {}
+        roughest_(sums.has_float_products() ? Summing::plain : Summing::anchored) {}
 
   Iterate& iterate() { return b_; }
   const Iterate& iterate() const { return b_; }
@@ -49,38 +49,43 @@ class Refinement {
         b_.to_unit(tabulate(sums_->features + 1, [&](Index j) { return sums_->products(y_, j); })));
     const double smallest = factor_->smallest;
     const double slopes = b_.norm(factor_->columns.norm);
-    const double of_factor = rho_ * (factor_->is_improved() ? size / smallest : slopes);
+    const double of_factor = rho() * (factor_->is_improved() ? size / smallest : slopes);
     const double of_y = (sums_->rounding + epsilon) * std::sqrt(factor_->sums_norm) * y_norm_;
-    error_ = b_.relative_error((of_factor + of_y / (smallest * smallest)) / (1 - rho_),
+    error_ = b_.relative_error((of_factor + of_y / (smallest * smallest)) / (1 - rho()),
                                of_y + sums_->rounding * factor_->sums_norm * slopes, y_norm_);
   }
 
-  /// The estimate, for a pass to fill in. Mending the rounding of `float` sums seldom takes
-  /// double-double: plain double does, if it adds little to the target or to what the step leaves.
+  /// The estimate, for a pass to fill in. Plain sums mend those in `float`, while they add little
+  /// to the target or to what the step leaves. Anchored ones serve wherever they change no digit.
   Estimate& prepare_pass(double target) {
-    Estimate& estimate = b_.estimate();
-    estimate.is_plain = false;
-    if (tries_plain_) {
-      const double noise = b_.rounding_of_pass(true, y_norm_, y_norm_, factor_->smallest);
-      estimate.is_plain = b_.relative_error(noise / factor_->smallest, noise, y_norm_) <
-                          std::max(target / 2, 1e-3 * rho_ * error_);
+    const double noise = b_.rounding_of_pass(y_norm_, y_norm_, factor_->smallest);
+    const double error = b_.relative_error(noise / factor_->smallest, noise, y_norm_);
+    Summing summing = roughest_;
+    if (summing == Summing::plain &&
+        error * loss(summing) >= std::max(target / 2, 1e-3 * rho() * error_)) {
+      summing = Summing::anchored;
     }
-    return estimate;
+    if (summing == Summing::anchored && error * loss(summing) >= std::min(target, epsilon) / 64) {
+      summing = Summing::exact;
+    }
+    b_.allow(summing);
+    return b_.estimate();
   }
 
   /// Takes a step, once a pass has filled in the estimate's gradient.
   void advance() {
     const double size = step(b_.gradient());
-    const bool is_plain = b_.estimate().is_plain;
-    const double noise =
-        b_.rounding_of_pass(is_plain, y_norm_, b_.estimate().residual_norm, factor_->smallest);
+    const Summing summing = b_.estimate().summing;
+    const double noise = loss(summing) * b_.rounding_of_pass(y_norm_, b_.estimate().residual_norm,
+                                                             factor_->smallest);
     const bool is_slow = size > 0.75 * last_step_;
-    const double left = is_slow ? 4 * size : size * rho_ / (1 - rho_);
+    const double left = is_slow ? 4 * size : size * rho() / (1 - rho());
     const bool is_spent = is_slow || left <= noise / 4;
-    tries_plain_ = is_plain && !is_spent;
-    stalled_ = is_spent && !is_plain;
+    if (is_spent || summing != Summing::plain) roughest_ = std::max(roughest_, Summing::anchored);
+    if (is_spent && summing != Summing::plain) roughest_ = Summing::exact;
+    stalled_ = is_spent && summing == Summing::exact;
     needs_mending_ = false;
-    last_step_ = is_plain ? size + 2 * noise : size;
+    last_step_ = summing == Summing::exact ? size : size + 2 * noise;
     error_ = b_.relative_error((left + noise) / factor_->smallest, left + noise, y_norm_);
   }
 
@@ -106,6 +111,9 @@ class Refinement {
   }
 
  private:
+  double rho() const { return std::min(factor_->contraction(), 0.9); }
+  double loss(Summing summing) const { return loss_of(summing, sums_->rows, sums_->features); }
+
   /// Minus the part of the slopes that lies in the null space, on the columns of unit length.
   PLUMBLINE_COLD Eigen::VectorXd step_to_least_norm() const {
     const Eigen::VectorXd& norm = factor_->columns.norm;
@@ -130,8 +138,7 @@ class Refinement {
   Iterate b_;
   Index y_;
   double y_norm_;
-  double rho_;
-  bool tries_plain_;
+  Summing roughest_;  ///< That may still do any good.
   double error_ = 0;
   double null_error_ = 0;
   double last_step_ = std::numeric_limits<double>::max();
@@ -140,19 +147,23 @@ class Refinement {
 };
 
 /// Refines the outputs until each meets `target` or stalls, or goes_on(passes so far, the worst
-/// error) is false. Returns the most passes that any took.
+/// error) is false. Returns the most passes that any took. A `probe`, which may be null, shares
+/// the passes, and until it has its proof their errors mean nothing.
 inline Index refine(const Frame& frame, const Passes& passes, double target,
-                    FunctionRef<bool(Index, double)> goes_on, std::vector<Refinement>& outputs) {
+                    FunctionRef<bool(Index, double)> goes_on, std::vector<Refinement>& outputs,
+                    Probe* probe) {
   constexpr std::size_t together = 4;  // Outputs that share a sweep over X.
   constexpr Index most_passes = 40;
   std::vector<Refinement*> waiting;
   std::vector<Estimate*> estimates;
   for (Index pass = 0; pass < most_passes; ++pass) {
+    const bool probes = probe != nullptr && !probe->has_proof();
+    if (probes && probe->has_failed()) return pass;
     waiting.clear();
-    double worst = 0;
+    double worst = probes ? infinity : 0;
     for (Refinement& output : outputs) {
       worst = std::max(worst, output.error());
-      if (output.wants_pass(target)) waiting.push_back(&output);
+      if (probes || output.wants_pass(target)) waiting.push_back(&output);
     }
     if (!goes_on(pass, worst) || waiting.empty()) return pass;
     for (std::size_t first = 0; first < waiting.size(); first += together) {
@@ -160,7 +171,9 @@ inline Index refine(const Frame& frame, const Passes& passes, double target,
       estimates.clear();
       for (std::size_t k = first; k < end; ++k)
         estimates.push_back(&waiting[k]->prepare_pass(target));
+      if (probes && first == 0) estimates.push_back(&probe->prepare_pass());
       passes.find_gradients(frame, estimates);
+      if (probes && first == 0) probe->advance();
       for (std::size_t k = first; k < end; ++k) waiting[k]->advance();
     }
   }

@@ -10,6 +10,7 @@
 #include "plumbline/data/gram.hpp"
 #include "plumbline/data/packed_rows.hpp"
 #include "plumbline/linalg/dense/centre.hpp"
+#include "plumbline/linalg/dense/columns.hpp"
 #include "plumbline/linalg/sparse/residual.hpp"
 #include "plumbline/normal/passes.hpp"
 
@@ -75,6 +76,7 @@ class StoredPasses final : public Passes {
   struct Scratch {
     PackedRows rows;
     std::optional<SparseResidual> sparse;
+    Buffer<double> columns;
     Buffer<double> memory;
     LaneSums sums;
   };
@@ -86,7 +88,7 @@ class StoredPasses final : public Passes {
     const MatrixView& X = rows_->X();
     const double stored = to_double(X.entries() + 2 * X.rows());
     const Slabs slabs = X.is_sparse() ? slabs_by_cost(X.rows(), stored, 8 * to_double(entries))
-                                      : Slabs(X.rows(), 512);
+                                      : Slabs(X.rows(), std::max<Index>(512, 20000 / entries));
     const double work = 16 * stored * static_cast<double>(estimates.size());
     const int workers = worker_count(threads_for(work, executor_.threads), slabs.count());
     PerWorker<Scratch> scratch(workers);
@@ -113,20 +115,44 @@ class StoredPasses final : public Passes {
     });
   }
 
+  /// A run of X, and its weights.
+  std::pair<Strips, const double*> strips(Index first, Index count, Scratch& own) const {
+    const Isa isa = executor_.isa;
+    const DenseView X = rows_->X().dense().middle_rows(first, count);
+    const Index n = X.cols();
+    if (n > few_columns || (X.columns_in_place() != nullptr && !rows_->is_weighted())) {
+      return own.rows.strips(isa, *rows_, first, count);
+    }
+    const Columns copy(isa, own.columns.reserve((n + 1) * residual_rows), count);
+    const Strips strips{copy.data, copy.height, n, lanes_of<double>(isa), copy.height};
+    if (!rows_->is_weighted()) {
+      copy_columns(isa, X, {}, nullptr, copy, 0);
+      return {strips, padded_ones(count)};
+    }
+    copy.set(n, count, [&](Index i) { return rows_->weight(first + i) > 0 ? 1.0 : 0; });
+    copy_columns(isa, X, {}, copy[n], copy, 0);
+    return {strips, copy.set(n, count, [&](Index i) { return rows_->weight(first + i); })};
+  }
+
   void add_run(const Frame& frame, const std::vector<Estimate*>& estimates, Index first,
                Index count, Scratch& own, DenseMatrix* residuals) const {
     const Index n = rows_->features();
-    const auto [X, weights] = own.rows.strips(executor_.isa, *rows_, first, count);
+    const auto [X, weights] = strips(first, count, own);
     Index k = 0;
     for (const Estimate* estimate : estimates) {
-      Array<double, residual_rows> r = {};
-      for (Index i = 0; i < count && estimate->output != no_output; ++i) {
-        if (weights[i] == 0) continue;
-        r[i] = rows_->Y()(first + i, estimate->output) * frame.scale[n + 1 + estimate->output];
+      const Index output = estimate->output;
+      const DenseView Y =
+          output != no_output ? rows_->Y().block(first, output, count, 1) : DenseView();
+      Array<double, residual_rows> r;
+      const double* y = count == X.rows && !rows_->is_weighted() ? Y.columns_in_place() : nullptr;
+      if (y == nullptr) {
+        for (Index i = 0; i < X.rows; ++i) r[i] = i < Y.rows() && weights[i] > 0 ? Y(i, 0) : 0;
+        y = r;
       }
-      const auto add = estimate->is_plain ? add_normal_residual<false> : add_normal_residual<true>;
-      add(executor_.isa, X, frame.scale.data(), weights, estimate->b.data(), r,
-          own.sums.from(k * (n + 2)));
+      add_normal_residual(executor_.isa, X,
+                          {frame.scale.data(), estimate->b.data(), estimate->summing,
+                           estimate->lengths, weights, y, frame.scale[n + 1 + output], r},
+                          own.sums.from(k * (n + 2)));
       for (Index i = 0; i < count && residuals != nullptr; ++i) {
         (*residuals)(first + i, k) = weights[i] == 0 ? 0 : r[i];
       }

@@ -39,6 +39,8 @@ struct Sums {
   double exposure = 1;  ///< See `Observations::exposure`.
   bool by_entries = false;
   Index passes = 0;  ///< How often they were formed.
+  /// False if no frame has kept the squares of some column well within the products' type.
+  bool is_in_range = true;
 
   Index outputs() const { return products.rows() - features - 1; }
   double weight() const { return products(features, features); }

@@ -81,6 +81,16 @@ auto dispatch([[maybe_unused]] Isa isa, const F& f) {
   return f(Portable{});
 }
 
+/// The same for work too short to gain from more than 32 bytes a register. It compiles sooner.
+template <class F>
+auto dispatch_short(Isa isa, const F& f) {
+#if defined(PLUMBLINE_X86)
+  return isa >= Isa::avx2 ? run_avx2(f) : f(Portable{});
+#else
+  return dispatch(isa, f);
+#endif
+}
+
 template <class T>
 constexpr Index lanes_of(Isa isa) noexcept {
   if (isa == Isa::avx512) return Avx512::lanes<T>;

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <type_traits>
+#include <utility>
 
 #include "plumbline/core/numbers.hpp"
 #include "plumbline/simd/vec.hpp"
@@ -28,6 +29,13 @@ PLUMBLINE_INLINE Extended<V> exact_sum(const V& a, const V& b) {
   const V b_part = pinned(sum - a);
   const V a_part = pinned(sum - b_part);
   return {sum, pinned(pinned(a - a_part) + pinned(b - b_part))};
+}
+
+/// The same if `a` is the larger, or at least a multiple of the last place of b (Dekker).
+template <class V>
+PLUMBLINE_INLINE Extended<V> ordered_sum(const V& a, const V& b) {
+  const V sum = pinned(a + pinned(b));
+  return {sum, pinned(b - pinned(sum - a))};
 }
 
 /// Two halves of 26 bits, whose products are exact (Veltkamp).
@@ -70,6 +78,16 @@ PLUMBLINE_INLINE void accumulate(Extended<V>& sum, const V& x, const Extended<V>
   }
 }
 
+/// The same in half the operations, for a sum that starts from an anchor: at least four times all
+/// that is to be added. Each change of `high` is then exact (Sterbenz), and `low` gathers errors in
+/// proportion to the anchor. It takes FMA.
+template <class V>
+PLUMBLINE_INLINE void accumulate_anchored(Extended<V>& sum, const V& x, const Extended<V>& y) {
+  const V total = pinned(multiply_add(x, y.high, sum.high));
+  const V left_out = pinned(multiply_add(x, y.high, pinned(sum.high - total)));
+  sum = {total, sum.low + multiply_add(x, y.low, left_out)};
+}
+
 template <class V>
 PLUMBLINE_INLINE Extended<V> operator+(const Extended<V>& a, const Extended<V>& b) {
   const Extended<V> sum = exact_sum(a.high, b.high);
@@ -90,6 +108,23 @@ template <class V>
 PLUMBLINE_INLINE Extended<V> operator*(const Extended<V>& a, const Extended<V>& b) {
   const Extended<V> product = exact_product(a.high, b.high);
   return exact_sum(product.high, product.low + (a.high * b.low + a.low * b.high));
+}
+
+/// The sum of the lanes, rounded once, in log2(lanes) rounds of exchanges.
+template <int Width = 1, class V>
+PLUMBLINE_INLINE double sum_of_lanes(const Extended<V>& a) {
+  if constexpr (Width < V::lanes) {
+    Extended<V> even{{a.high.v}, {a.low.v}};
+    Extended<V> odd{{a.high.v}, {a.low.v}};
+    exchange_lanes<Width>(even.high, odd.high, std::make_integer_sequence<int, V::lanes>{});
+    exchange_lanes<Width>(even.low, odd.low, std::make_integer_sequence<int, V::lanes>{});
+    const Extended<V> sum = exact_sum(even.high, odd.high);
+    return sum_of_lanes<2 * Width>(Extended<V>{sum.high, pinned(sum.low + (even.low + odd.low))});
+  } else {
+    Array<double, V::lanes> sums;
+    (a.high + a.low).store(sums);
+    return sums[0];
+  }
 }
 
 inline DoubleDouble operator/(const DoubleDouble& a, const DoubleDouble& b) {

@@ -5,12 +5,40 @@
 #include <type_traits>
 #include <utility>
 
+#include "plumbline/core/numbers.hpp"
 #include "plumbline/simd/vec.hpp"
 
 // Comparisons and bit arithmetic on the lanes of a register.
 
 namespace plumbline::detail {
+
+/// True of NaN, even under -ffast-math.
+inline bool is_nonzero(double x) { return opaque_bits<std::uint64_t>(x) << 1U != 0; }
+
+/// The position of the lowest bit that is set. There must be one.
+inline int lowest_bit(std::uint64_t bits) {
+#if defined(__GNUC__)
+  return __builtin_ctzll(bits);
+#else
+  int position = 0;
+  for (; (bits & 1U) == 0; bits >>= 1U) ++position;
+  return position;
+#endif
+}
+
 namespace intrinsic {
+
+/// Bit k is set if lane k `is_nonzero`.
+template <class Set, class V>
+PLUMBLINE_INLINE std::uint64_t nonzero_lanes(Set /*set*/, const V& a) {
+  Array<double, Set::template lanes<double>> values;
+  std::memcpy(values, &a, sizeof a);
+  std::uint64_t bits = 0;
+  PLUMBLINE_UNROLL
+  for (int k = 0; k < Set::template lanes<double>; ++k)
+    bits |= std::uint64_t{is_nonzero(values[k])} << k;
+  return bits;
+}
 
 /// to = a < b ? chosen : to. g++ compares lane by lane unless it is told the instruction.
 template <class Set, class V>
@@ -25,6 +53,14 @@ PLUMBLINE_INLINE void raise_to(Set /*set*/, const V& a, V& to) {
 }
 
 #if defined(PLUMBLINE_X86)
+PLUMBLINE_AVX2 inline std::uint64_t nonzero_lanes(Avx2 /*set*/, const F64x4& a) {
+  const __m256i bits = _mm256_castpd_si256(a);
+  const __m256i zeros = _mm256_cmpeq_epi64(_mm256_slli_epi64(bits, 1), _mm256_setzero_si256());
+  return static_cast<unsigned>(_mm256_movemask_pd(_mm256_castsi256_pd(zeros))) ^ 0xfU;
+}
+PLUMBLINE_AVX512 inline std::uint64_t nonzero_lanes(Avx512 /*set*/, const F64x8& a) {
+  return _mm512_test_epi64_mask(_mm512_castpd_si512(a), _mm512_set1_epi64(INT64_MAX));
+}
 PLUMBLINE_AVX2 inline void take_if_less(Avx2 /*set*/, const F64x4& a, const F64x4& b,
                                         const F64x4& chosen, F64x4& to) {
   to = _mm256_blendv_pd(to, chosen, _mm256_cmp_pd(a, b, _CMP_LT_OQ));
@@ -51,6 +87,12 @@ PLUMBLINE_AVX512 inline void raise_to(Avx512 /*set*/, const F64x8& a, F64x8& to)
 
 template <class Set>
 using Doubles = Vec<double, Set>;
+
+/// Bit k is set if lane k is not zero.
+template <class Set>
+PLUMBLINE_INLINE std::uint64_t nonzero_lanes(const Doubles<Set>& a) {
+  return intrinsic::nonzero_lanes(Set{}, a.v);
+}
 
 /// a < b ? chosen : otherwise
 template <class Set>

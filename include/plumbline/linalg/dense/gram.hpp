@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <limits>
 
+#include "plumbline/linalg/dense/columns.hpp"
 #include "plumbline/linalg/dense/product.hpp"
 #include "plumbline/linalg/slabs.hpp"
 #include "plumbline/linalg/vector.hpp"
@@ -61,7 +62,7 @@ inline constexpr Index very_wide_gram = 1280;
 inline Slabs gram_slabs(Index rows, Index cols) {
   const Index least =
       std::max({Index{400}, 3 * cols / 4, std::min(std::max<Index>(4 * cols, 768), rows / 2)});
-  if (cols <= narrow_gram) return {rows, least};
+  if (cols <= narrow_gram) return {rows, std::max(least, 20000 / (cols + 1))};
   return {rows, cols <= very_wide_gram ? std::max(least, rows / 8) : rows + 1};
 }
 
@@ -85,7 +86,7 @@ inline double gram_scratch_bytes(Index rows, Index cols) {
 template <class T>
 double gram_rounding(Index rows, Index cols) {
   const Slabs slabs = gram_slabs(rows, cols);
-  const Index chunks = slabs.count() + slabs.height() / panel_depth;
+  const Index chunks = slabs.count() + slabs.height() / (cols <= few_columns ? 120 : panel_depth);
   const auto unit = static_cast<double>(std::numeric_limits<T>::epsilon()) / 2;
   return unit * to_double(std::min(rows, panel_depth) / 2 + 4) + epsilon / 4 * to_double(chunks);
 }
@@ -183,13 +184,39 @@ void add_wide_gram(const Executor& executor, const GramSource<T>& Z, const Strid
   sum_by_slabs(executor.isa, slabs.count(), workers, team.threads, G, add_slab);
 }
 
+/// Packing an entry takes as long as some 50 multiply-adds of the tile.
+inline int gram_threads(Index rows, Index cols, int threads) {
+  return threads_for(to_double(rows) * to_double(cols + 4) * to_double(cols + 100) / 2, threads);
+}
+
+/// As `add_gram`, for at most `few_columns`. fill(first, count, columns) copies a run of rows,
+/// and has a column to spare.
+inline void add_gram_of_few(const Executor& executor, Index rows,
+                            FunctionRef<void(Index, Index, const Columns&)> fill,
+                            const Strided<double>& G) {
+  const Index n = G.cols;
+  const Index height = n <= 12 ? 248 : 120;  // Within the first-level cache, and across its sets.
+  const Slabs slabs = gram_slabs(rows, n);
+  const int workers = worker_count(gram_threads(rows, n, executor.threads), slabs.count());
+  Buffer<double> memory;
+  double* const scratch = memory.reserve(workers * (n + 1) * height);
+  const auto add_slab = [&](Index slab, int worker, const Strided<double>& sum) {
+    for (Index row = slabs.begin(slab); row < slabs.end(slab); row += height) {
+      if (executor.is_interrupted()) return;
+      const Index count = std::min(height, slabs.end(slab) - row);
+      const Columns Z(executor.isa, scratch + worker * (n + 1) * height, count);
+      fill(row, count, Z);
+      add_column_products(executor.isa, Z, sum.block(0, 0, n, n));
+    }
+  };
+  sum_by_slabs(executor.isa, slabs.count(), workers, 1, G, add_slab);
+}
+
 /// The lower triangle of G += Z'Z; what lies above it is left undefined. Products are formed in T
 /// and gathered in double every `panel_depth` rows. Workers number below `worker_count(threads)`.
 template <class T>
 void add_gram(Executor executor, const GramSource<T>& Z, const Strided<double>& G) {
-  // Packing an entry takes as long as some 50 multiply-adds of the tile.
-  const double work = to_double(Z.rows) * to_double(Z.cols + 4) * to_double(Z.cols + 100) / 2;
-  executor.threads = threads_for(work, executor.threads);
+  executor.threads = gram_threads(Z.rows, Z.cols, executor.threads);
   if (Z.cols <= narrow_gram) {
     add_narrow_gram(executor, Z, G);
   } else {
