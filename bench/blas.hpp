@@ -88,8 +88,8 @@ class Blas {
   void* library_;
 };
 
-/// Those that are installed, on Plumbline's instruction set; the others are named. MKL is looked
-/// for in $MKLROOT/lib, or else on the loader's path.
+/// Those that are installed, on Plumbline's instruction set; the others are named. They are
+/// looked for in $PLUMBLINE_PEERS/lib, then in $MKLROOT/lib, and then on the loader's path.
 inline std::vector<Blas> load_blas() {
   using plumbline::detail::Isa;
   const Isa isa = plumbline::detail::default_isa();
@@ -97,13 +97,20 @@ inline std::vector<Blas> load_blas() {
   if (isa == Isa::avx2) setenv("OPENBLAS_CORETYPE", "Haswell", 0);
   if (isa == Isa::avx2) setenv("MKL_ENABLE_INSTRUCTIONS", "AVX2", 0);
   setenv("MKL_THREADING_LAYER", "GNU", 0);
-  const char* const root = std::getenv("MKLROOT");
-  const std::string mkl = (root != nullptr ? std::string(root) + "/lib/" : "") + "libmkl_rt.so";
+  const auto open = [](const std::string& file) {
+    for (const char* const variable : {"PLUMBLINE_PEERS", "MKLROOT"}) {
+      const char* const prefix = std::getenv(variable);
+      if (prefix == nullptr) continue;
+      void* const library = dlopen((prefix + ("/lib/" + file)).c_str(), RTLD_NOW | RTLD_LOCAL);
+      if (library != nullptr) return library;
+    }
+    return dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
+  };
 
   std::vector<Blas> found;
   for (const auto& [name, file] :
-       {std::pair<const char*, std::string>{"OpenBLAS", "libopenblas.so.0"}, {"MKL", mkl}}) {
-    void* const library = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
+       {std::pair{"OpenBLAS", "libopenblas.so.0"}, {"MKL", "libmkl_rt.so"}}) {
+    void* const library = open(file);
     if (library == nullptr) {
       std::printf("%s is absent: %s\n", name, dlerror());
       continue;

@@ -1,17 +1,20 @@
 // Whole least-squares fits, with their checks and evidence, against bare BLAS, LAPACK and Eigen.
-// Arguments choose among: shapes hard gram outputs small eigen scaling. The default is all.
+// Arguments choose among: real shapes hard gram outputs small eigen scaling. The default is all.
+// The name of one real problem runs that alone, and `generated` puts stand-ins in their place.
 #include <Eigen/Cholesky>
 #include <Eigen/Core>
 #include <Eigen/QR>
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
-#include <random>
+#include <functional>
+#include <optional>
 #include <string>
 #include <thread>
 #include <vector>
 
 #include "blas.hpp"
+#include "dense_problems.hpp"
 #include "native_eigen/qr.hpp"
 #include "plumbline/least_squares.hpp"
 #include "race.hpp"
@@ -62,16 +65,16 @@ double versus(const std::vector<Blas>& libraries, const bench::Contender& ours, 
 }
 
 template <class Matrix>
-double race_shape(const std::vector<Blas>& libraries, Index m, Index n) {
-  const auto X = noise<Matrix>(m, n);
-  const VectorXd y = response(X);
+double race_fit(const std::vector<Blas>& libraries, const Matrix& X, const VectorXd& y,
+                double ridge) {
   const MatrixXd Y = y;
-  const double ridge = m == n ? 1 : 0;
   MatrixXd theirs;
-  std::printf("%7td x %4td %s  ", m, n, Matrix::IsRowMajor ? "rows" : "cols");
+  pl::LeastSquaresReport report;
+  std::printf("%7td x %4td %s  ", X.rows(), X.cols(), Matrix::IsRowMajor ? "rows" : "cols");
   const double ratio = versus(
-      libraries, [&] { pl::fit_least_squares(X, y, {.ridge = ridge}); },
+      libraries, [&] { report = pl::fit_least_squares(X, y, {.ridge = ridge}).report; },
       [&](const Blas& blas) { theirs = blas.normal_equations(X, Y, ridge); });
+  std::printf("  %s, %s", to_string(report.route), to_string(report.status));
 
   // The timed fit has the default intercept, which the peers lack; this one solves their problem.
   const support::AllocationCounter counter;
@@ -85,6 +88,32 @@ double race_shape(const std::vector<Blas>& libraries, Index m, Index n) {
   }
   std::printf("\n");
   return ratio;
+}
+
+void real(const std::vector<Blas>& libraries, const std::function<bool(const std::string&)>& wanted,
+          bool generated) {
+  std::vector<double> by_columns;
+  std::vector<double> by_rows;
+  for (const bench::DenseProblem& problem : bench::dense_problems()) {
+    if (!wanted("real") && !wanted(problem.name)) continue;
+    support::Random random(3);
+    const auto data = problem.real && !generated ? problem.real() : std::nullopt;
+    const MatrixXd X = data ? MatrixXd(data->X) : problem.generated(random);
+    const VectorXd y = data ? data->y : response(X);
+    std::printf("\n%s%s, ridge 0.01, against syrk + gemv + potrf + potrs\n", problem.name.c_str(),
+                data ? "" : " (generated)");
+    by_columns.push_back(race_fit(libraries, X, y, 0.01));
+    by_rows.push_back(race_fit(libraries, RowMajor(X), y, 0.01));
+  }
+  if (by_columns.empty()) return;
+  std::printf("geometric mean %.2f, and by rows %.2f\n", bench::geometric_mean(by_columns),
+              bench::geometric_mean(by_rows));
+}
+
+template <class Matrix>
+double race_shape(const std::vector<Blas>& libraries, Index m, Index n) {
+  const auto X = noise<Matrix>(m, n);
+  return race_fit(libraries, X, response(X), m == n ? 1 : 0);
 }
 
 void shapes(const std::vector<Blas>& libraries) {
@@ -204,6 +233,27 @@ void outputs(const std::vector<Blas>& libraries) {
   std::printf(", %.1f MB\n", 1e-6 * static_cast<double>(counter.peak_bytes()));
 }
 
+void fixed_size() {
+  std::printf("\n20 x 3, of fixed size, in a loop, against Eigen's colPivHouseholderQr\n");
+  struct Problem {
+    Eigen::Matrix<double, 20, 3> X = noise(20, 3);
+    Eigen::Matrix<double, 20, 1> y = response(X);
+    Eigen::Vector3d b;
+  };
+  std::vector<Problem> problems(1000);
+  const auto ours = [&] {
+    for (auto& [X, y, b] : problems) b = pl::fit_least_squares(X, y).model.coefficients();
+  };
+  const auto eigens = [&] {
+    for (auto& [X, y, b] : problems) b = X.colPivHouseholderQr().solve(y);
+  };
+  const auto seconds = bench::race({ours, eigens});
+  const auto& [X, y, b] = problems.back();
+  const auto fit = pl::fit_least_squares(X, y, {.intercept = pl::Intercept::none});
+  std::printf("ours %.3f us  Eigen %.3f us  ahead by %.2f  differ by %.0e\n", 1e3 * seconds[0],
+              1e3 * seconds[1], seconds[1] / seconds[0], distance(b, fit.model.coefficients()));
+}
+
 void small() {
   std::printf("\n100 x 5 against Eigen's colPivHouseholderQr\n");
   const MatrixXd X = noise(100, 5);
@@ -287,10 +337,12 @@ int main(int argc, char** argv) {
   std::printf("Plumbline on %s with %d threads\n", to_string(pl::detail::default_isa()),
               pl::detail::worker_count(0));
   const std::vector<Blas> libraries = bench::load_blas();
+  if (!libraries.empty()) real(libraries, wanted, argc > 1 && wanted("generated"));
   if (wanted("shapes") && !libraries.empty()) shapes(libraries);
   if (wanted("hard") && !libraries.empty()) hard(libraries);
   if (wanted("gram")) gram();
   if (wanted("outputs") && !libraries.empty()) outputs(libraries);
+  if (wanted("small")) fixed_size();
   if (wanted("small")) small();
   if (wanted("eigen")) eigen();
   if (wanted("scaling")) scaling();
