@@ -10,13 +10,13 @@ order='
   simd
   linalg  linalg/dense  linalg/sparse  linalg/factor
   data
-  model  selection
+  model  absorb/effects.hpp  selection
   normal
   svm/kernel  svm/model  svm_model.hpp  svm/dual  svm/smo  svm/linear  svm/train  svm.hpp
   least_squares  least_squares.hpp
   linear/model  linear/problem  linear/newton  linear/quantile  linear/fit  linear.hpp
   streaming/sums  streaming/fixed  streaming/recursive  rls.hpp  streaming.hpp
-  analysis  diagnostics  diagnostics.hpp  inference  inference.hpp
+  analysis  diagnostics  diagnostics.hpp  absorb  inference  inference.hpp
   predict.hpp
   io  io/libsvm  io/libsvm.hpp  io/json  io/json.hpp  io/reports.hpp
   mpi  mpi.hpp
