@@ -158,7 +158,7 @@ class GaussianPanel {
   PLUMBLINE_INLINE void sum_squares(const Row& x, T row_term, const T* items,
                                     Array<V, registers>& values) const {
     PLUMBLINE_UNROLL
-    for (int v = 0; v < registers; ++v) values[v].v = V{}.v;
+    for (V& value : values) value.v = V{}.v;
     for (Index k = 0; k < x.size; ++k, items += registers * V::lanes) {
       const V entry = V::all(static_cast<T>(x.values[k]));
       PLUMBLINE_UNROLL
@@ -169,9 +169,7 @@ class GaussianPanel {
     }
     const V factor = V::all(static_cast<T>(-rate_));
     PLUMBLINE_UNROLL
-    for (int v = 0; v < registers; ++v) {
-      values[v].v = multiply_add(factor, values[v], V::all(row_term)).v;
-    }
+    for (V& value : values) value.v = multiply_add(factor, value, V::all(row_term)).v;
   }
 
   Isa isa_ = Isa::portable;

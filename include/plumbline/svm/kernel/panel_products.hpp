@@ -33,7 +33,7 @@ class PanelProducts final : public Products {
       const Index first = task * width;
       std::fill_n(group(first), width * depth, T{0});
       for (Index i = first; i < std::min(points.size(), first + width); ++i) {
-        const Row u = points[i];
+        const Point u = points[i];
         T* const item = group(first) + (i - first);
         for (Index k = 0; k < u.size; ++k) item[u.index(k) * width] = static_cast<T>(u.values[k]);
       }
@@ -147,7 +147,7 @@ class PanelProducts final : public Products {
         return V::load(groups[v / 3] + k * width + v % 3 * V::lanes);
       };
       for (Index i = 0; i < out.rows; ++i) {
-        const Row x = rows[i];
+        const Point x = rows[i];
         Array<V, 6> sums = {};
         for (Index k = 0; k < x.size && !by_differences_; ++k) {
           const V factor = V::all(x.values[k]);

@@ -35,7 +35,7 @@ class RowBundles {
     starts_ = Indices(size_ * slabs_ + 1);
     Index steps = 0;
     for (Index bundle = 0; bundle < size_; ++bundle) {
-      Array<Row, height> members;
+      Array<Point, height> members;
       for (int r = 0; r < height; ++r) members[r] = rows[std::min(bundle * height + r, count - 1)];
       T* const spread = values_ + height * steps;
       members[0].is_dense() ? interleave(members, depth, spread) : scatter(members, depth, spread);
@@ -57,7 +57,7 @@ class RowBundles {
  private:
   // Both write a step for every feature.
 
-  static void interleave(const Row* members, Index depth, T* to) {
+  static void interleave(const Point* members, Index depth, T* to) {
     Array<const double*, height> from;
     for (int r = 0; r < height; ++r) from[r] = members[r].values;
     for (Index k = 0; k < depth; ++k) {
@@ -69,10 +69,10 @@ class RowBundles {
     }
   }
 
-  static void scatter(const Row* members, Index depth, T* to) {
+  static void scatter(const Point* members, Index depth, T* to) {
     std::fill_n(to, height * depth, T{0});
     for (int r = 0; r < height; ++r) {
-      const Row row = members[r];
+      const Point row = members[r];
       for (Index k = 0; k < row.size; ++k) {
         to[height * row.indices[k] + r] = static_cast<T>(row.values[k]);
       }
