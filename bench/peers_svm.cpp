@@ -47,7 +47,7 @@ class Scoreboard {
   void compare(const bench::RbfSetting& setting, const std::string& peer, const SvmTimes& ours,
                const SvmTimes& theirs) {
     if (theirs.training == 0) {
-      std::printf("  %s is absent\n", peer.c_str());
+      std::printf("  training takes %.3f s; %s is absent\n", ours.training, peer.c_str());
       return;
     }
     line(setting, "training against " + peer, ours.training, theirs.training);
@@ -83,7 +83,7 @@ class Scoreboard {
   std::map<std::string, std::vector<double>> ratios_;
 };
 
-/// The contenders alternate, and the best turn counts. A peer that takes long gets only one.
+/// The contenders alternate, and the best turn counts. One that takes long gets only one.
 void against_peers(const std::vector<Entrant>& entrants, bool onedal, bool libsvm) {
   Scoreboard scoreboard;
   for (const auto& [setting, problem] : entrants) {
@@ -91,7 +91,7 @@ void against_peers(const std::vector<Entrant>& entrants, bool onedal, bool libsv
     SvmTimes ours;
     SvmTimes of_onedal;
     for (int round = 0; round < 2; ++round) {
-      ours.keep_best(bench::time_plumbline(problem));
+      if (ours.training < 3) ours.keep_best(bench::time_plumbline(problem));
       if (onedal && of_onedal.training < 8) of_onedal.keep_best(bench::time_onedal(problem));
     }
     if (onedal) scoreboard.compare(setting, "oneDAL", ours, of_onedal);
