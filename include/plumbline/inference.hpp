@@ -3,6 +3,7 @@
 #include <type_traits>
 
 #include "plumbline/analysis/dataset.hpp"
+#include "plumbline/inference/print.hpp"
 #include "plumbline/inference/result.hpp"
 #include "plumbline/least_squares.hpp"
 #include "plumbline/streaming/sums/normal_equations.hpp"
@@ -16,8 +17,8 @@ PLUMBLINE_ENTRY Inference infer_sums(const streaming::SumsState& state, Index ou
 
 }  // namespace detail::analysis
 
-/// Minimises  sum_i (y_i - x_i . b - b0)^2  and says how sure the result is: standard errors,
-/// tests, intervals and the influence of each row.
+/// Minimises  sum_i loss(y_i, x_i . b + b0 + offset_i)  and says how sure the result is: standard
+/// errors, tests, intervals and the influence of each row.
 inline Inference infer(const MatrixRef& X, const VectorRef& y,
                        const InferenceOptions& options = {}) {
   return detail::analysis::infer_rows({X, &y, nullptr}, options);
@@ -41,6 +42,14 @@ Inference infer(const NormalEquations<Outputs>& sums, Index output,
                 const InferenceOptions& options = {}) {
   return detail::analysis::infer_sums(detail::StateAccess::read(sums), output, options);
 }
+
+/// Whether the columns that `larger` adds are needed, by the fall in deviance: an F test, or where
+/// the dispersion is known a chi-squared one. Both fits need classical errors, and the same rows.
+PLUMBLINE_ENTRY HypothesisTest compare_nested(const Inference& smaller, const Inference& larger);
+
+/// The same by twice the gain in log-likelihood, which is always held against chi-squared.
+PLUMBLINE_ENTRY HypothesisTest likelihood_ratio_test(const Inference& smaller,
+                                                     const Inference& larger);
 
 }  // namespace plumbline
 

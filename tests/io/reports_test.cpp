@@ -76,6 +76,15 @@ TEST_CASE("Inference in JSON has its figures, and null for what is undetermined"
   CHECK(json["has_constant"] == true);
   CHECK(json["test_degrees_of_freedom"] == 3);
   CHECK(json["undetermined"] == Json::array());
+  CHECK(std::abs(json["deviance"].get<double>() - 3.6) < 1e-14);
+  CHECK(json["loss"]["type"] == "squared");
+
+  // The instrument has a correlation of 0.8 with x, so its F is 3 * 0.64 / 0.36.
+  const Json staged = reread(pl::infer(line.x, line.twice.col(1) + line.y,
+                                       {.names = {"x"}, .endogenous = {0}, .instruments = line.y}));
+  CHECK(staged["aic"].is_null());
+  CHECK(staged["first_stages"][0]["column"] == "x");
+  CHECK(std::abs(staged["first_stages"][0]["test"]["statistic"].get<double>() - 16.0 / 3) < 1e-13);
 
   const Json dependent = reread(pl::infer(line.twice, line.y, {.names = {"a", "b"}}));
   CHECK(dependent["standard_errors"][0].is_null());

@@ -9,12 +9,12 @@ namespace plumbline::detail::analysis {
 
 /// The arguments of an analysis. Null means that there is none.
 struct Dataset {
-  Dataset(const Input& features, const Input* targets, const Input* row_weights) : X(features) {
+  Dataset(const MatrixRef& features, const Input* targets, const Input* row_weights) : X(features) {
     if (targets != nullptr) y = to_vector(targets->dense(), "y");
     if (row_weights != nullptr) weights = to_vector(row_weights->dense(), "weights");
   }
 
-  const Input& X;
+  const MatrixRef& X;
   std::optional<Eigen::VectorXd> y;
   std::optional<Eigen::VectorXd> weights;
 };

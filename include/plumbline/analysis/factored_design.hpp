@@ -55,11 +55,12 @@ struct FactoredDesign {
   double mean(Index k) const { return means[order[k]]; }
   double deviation(Index k) const { return deviations[order[k]]; }
 
-  /// The coordinates of the row x in a basis in which the design's columns are orthonormal.
-  Eigen::VectorXd coordinates(const double* x) const {
-    Eigen::VectorXd a = Eigen::VectorXd::Ones(parameters());
+  /// The coordinates of the row x in a basis in which the design's columns are orthonormal. Its
+  /// entry in the column of ones is `one`, here and below.
+  Eigen::VectorXd coordinates(const double* x, double one = 1) const {
+    Eigen::VectorXd a = Eigen::VectorXd::Constant(parameters(), one);
     for (Index k = 0; k < rank(); ++k)
-      a.tail(rank())[k] = pinned(x[order[k]] - origin[order[k]]) / deviation(k);
+      a.tail(rank())[k] = pinned(x[order[k]] - one * origin[order[k]]) / deviation(k);
     apply_lower(isa, Apply::inverse, strided(triangle), a.data());
     return a;
   }
@@ -72,8 +73,10 @@ struct FactoredDesign {
 
   /// By how much the row x breaks dependency d, in deviations; exactly 0 if by rounding alone.
   /// `length` is the norm of its coordinates.
-  double violation(Index d, const double* x, double length) const {
-    const auto standardised = [&](Index k) { return pinned(x[order[k]] - mean(k)) / deviation(k); };
+  double violation(Index d, const double* x, double length, double one = 1) const {
+    const auto standardised = [&](Index k) {
+      return pinned(x[order[k]] - one * mean(k)) / deviation(k);
+    };
     double excess = standardised(rank() + d);
     double size = 1 + std::abs(excess);
     for (Index k = 0; k < rank(); ++k) {

@@ -5,13 +5,15 @@
 #include <cmath>
 #include <unsupported/Eigen/SpecialFunctions>
 
-#include "plumbline/core/numbers.hpp"
+#include "plumbline/inference/hypothesis.hpp"
 
 namespace plumbline::detail::analysis {
 
-/// P(F > f) for the F distribution: I_x(d2 / 2, d1 / 2) at x = d2 / (d2 + d1 f).
+/// P(F > f) for the F distribution: I_x(d2 / 2, d1 / 2) at x = d2 / (d2 + d1 f). For an
+/// infinite d2, d1 F is chi-squared.
 inline double f_tail(double f, double d1, double d2) {
   if (!is_finite(f)) return is_nan(f) ? f : 0;
+  if (!is_finite(d2)) return Eigen::numext::igammac(d1 / 2, d1 * f / 2);
   // betainc subtracts log-gammas of size d2 log d2. Past 1e8 that loses more than the cap does.
   d2 = std::min(d2, 1e8);
   const double x = d2 / (d2 + d1 * f);
@@ -20,7 +22,11 @@ inline double f_tail(double f, double d1, double d2) {
   return Eigen::numext::betainc(d2 / 2, d1 / 2, x);
 }
 
-/// P(|T| > |t|) for Student's distribution.
+inline HypothesisTest f_test(double f, double d1, double d2) {
+  return {is_finite(d2) ? f : d1 * f, d1, d2, f_tail(f, d1, d2)};
+}
+
+/// P(|T| > |t|) for Student's distribution, or with infinite freedom for the normal one.
 inline double two_sided_t_tail(double t, double freedom) { return f_tail(t * t, 1, freedom); }
 
 /// The t with P(|T| <= t) = level, for 0 < level < 1, by doubling and then bisection.

@@ -1,23 +1,41 @@
 #pragma once
 
-#include "plumbline/inference/from_rows.hpp"
 #include "plumbline/inference/from_sums.hpp"
+#include "plumbline/inference/generalized.hpp"
+#include "plumbline/inference/nested.hpp"
+#include "plumbline/inference/restrictions.hpp"
+#include "plumbline/inference/squared.hpp"
 
 namespace plumbline::detail::analysis {
 
-PLUMBLINE_ENTRY Intervals find_intervals(const SamplingDistribution& sampling, const MatrixView& X,
-                                         const Eigen::VectorXd& predictions, double noise) {
+PLUMBLINE_ENTRY Inference infer_rows(const Dataset& data, const InferenceOptions& options) {
+  const double doubles = Basis::doubles(checked_rows(data));
+  const Sample sample{data.X.view(), data.X.from_float(), *data.y,
+                      data.weights ? &*data.weights : nullptr};
+  const Analysis run = begin_inference(options, sample.size(), sample.X.cols(), doubles);
+  if (options.absorb.size() > 0) reject("absorb is not built");
+  if (options.loss.kind() == Loss::Kind::squared) return infer_least_squares(run, sample, options);
+  check_sample(sample, options);
+  return infer_generalized(run, sample, find_optimum(run, data.X, sample, options), options);
+}
+
+PLUMBLINE_ENTRY Intervals find_intervals(const Inference& fit, const SamplingDistribution& sampling,
+                                         const MatrixView& X, const Eigen::VectorXd& eta,
+                                         double noise) {
+  if (sampling.has_absorbed_effects)
+    reject("the fit has absorbed effects, whose errors are not known, so it gives no intervals");
   const double of_fit = sampling.critical_value * sampling.unit;
   const double of_noise = sampling.critical_value_of_noise * noise;
-  Intervals result{predictions, predictions, predictions};
+  Intervals result{eta, eta, eta};
   RowReader reader(X);
   Eigen::VectorXd x(X.cols());
   for (Index i = 0; i < X.rows(); ++i) {
     reader.copy(i, x.data());
     const double error = sampling.prediction_error(x.data());
     const double half = is_nan(error) ? infinity : std::hypot(of_fit * error, of_noise);
-    result.lower[i] -= half;
-    result.upper[i] += half;
+    result.estimates[i] = fit.loss.mean(eta[i]);
+    result.lower[i] = fit.loss.mean(eta[i] - half);
+    result.upper[i] = fit.loss.mean(eta[i] + half);
   }
   return result;
 }

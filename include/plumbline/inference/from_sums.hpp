@@ -46,8 +46,13 @@ PLUMBLINE_ENTRY Inference infer_sums(const streaming::SumsState& state, Index ou
                                      const InferenceOptions& options) {
   const streaming::RunningSums& sums = state.sums;
   const Analysis run = begin_inference(options, 0, sums.features, 0);
-  check_weight_kind(options, sums.rows > 0 && (sums.frame.weight_scale != 1 ||
-                                               sums.weight() != to_double(sums.rows)));
+  const bool is_weighted =
+      sums.rows > 0 && (sums.frame.weight_scale != 1 || sums.weight() != to_double(sums.rows));
+  check_weight_kind(options, is_weighted);
+  if (options.loss.kind() != Loss::Kind::squared || options.offset.size() > 0 ||
+      options.absorb.size() > 0 || !options.endogenous.empty()) {
+    reject("loss, offset, absorb and endogenous need the rows; from sums they must be unset");
+  }
   if (options.covariance != Covariance::classical) {
     reject("covariance is ", options.covariance, "; without the rows it must be classical");
   }
@@ -71,7 +76,9 @@ PLUMBLINE_ENTRY Inference infer_sums(const streaming::SumsState& state, Index ou
       SamplingDistribution{design_from_factor(run.executor, factored.sums, factored.factor)});
   factored = {};
   const FactoredDesign& design = sampling->design;
-  sampling->freedom = count_freedom(design, options.weight_kind);
+  const bool are_counts = options.weight_kind == WeightKind::counts;
+  sampling->freedom = count_freedom(are_counts ? design.weight : to_double(design.rows),
+                                    to_double(design.parameters()), design.rows, options);
   sampling->unit = residual_norm / std::sqrt(sums.weight());
   sampling->constant = find_constant(run, sums, design, state.from_float);
 
@@ -86,8 +93,10 @@ PLUMBLINE_ENTRY Inference infer_sums(const streaming::SumsState& state, Index ou
     explained.setZero();
     sampling->unit = 0;
   }
-  Inference result = summarize(run, model, sampling, explained,
-                               has_constant ? sums.mean(y) / sums.frame.scale[y] : 0, options);
+  const double mean = sums.mean(y) / sums.frame.scale[y];
+  Inference result = summarize(run, model, sampling, explained, has_constant ? mean : 0, options);
+  result.mean_of_y = mean;
+  if (are_counts || !is_weighted) set_normal_likelihood(0, result);
   if (error > 1e-6) {
     result.warnings.add(
         "inaccurate",

@@ -12,6 +12,7 @@
 #include "plumbline/core/checks.hpp"
 #include "plumbline/linear/model/loss.hpp"
 #include "plumbline/model/linear_model.hpp"
+#include "plumbline/model/weight_kind.hpp"
 
 namespace plumbline {
 
@@ -30,14 +31,6 @@ constexpr const char* to_string(Covariance covariance) noexcept {
   return detail::enum_name(covariance,
                            {"classical", "hc0", "hc1", "hc2", "hc3", "newey_west", "clustered"});
 }
-
-/// What a weight says. The coefficients are the same for all kinds; their standard errors are not.
-enum class WeightKind {
-  counts,      ///< The row was observed so many times.
-  precisions,  ///< The row was observed once, with a variance in proportion to 1 / weight.
-  sampling,  ///< The row was drawn with a probability in proportion to 1 / weight, as in a survey.
-  undeclared,  ///< Refused, unless every weight is 0 or 1.
-};
 
 struct InferenceOptions {
   /// One for each column, for printing. Empty gives x0, x1, ...
@@ -89,6 +82,35 @@ inline void check_options(const InferenceOptions& options) {
   if (options.clusters.size() > 0 && options.covariance != Covariance::clustered) {
     reject("clusters is set but covariance is ", options.covariance, "; it must be clustered");
   }
+  if (options.second_clusters.size() > 0 && options.clusters.size() == 0) {
+    reject("second_clusters is set but clusters is not; two-way clusters need both");
+  }
+  if (options.loss.kind() >= Loss::Kind::huber) {
+    reject("loss is ", options.loss,
+           ", which has no standard errors here; infer takes the squared, "
+           "logistic, poisson, gamma and tweedie losses, and fit_linear fits this one");
+  }
+  const auto endogenous = static_cast<Index>(options.endogenous.size());
+  if (endogenous > options.instruments.cols() ||
+      (endogenous == 0 && options.instruments.size() > 0)) {
+    reject("endogenous has ", endogenous, " columns and instruments has ",
+           options.instruments.cols(),
+           "; two-stage least squares needs an endogenous column, and an instrument for each");
+  }
+  if (endogenous > 0 && options.loss.kind() != Loss::Kind::squared) {
+    reject("endogenous is set but loss is ", options.loss, "; it must be squared");
+  }
+}
+
+/// Of the options that have an entry for each row.
+inline void check_sizes(const InferenceOptions& options, Index rows) {
+  if (options.covariance == Covariance::clustered)
+    check_rows(options.clusters.size(), "clusters", rows);
+  if (options.second_clusters.size() > 0)
+    check_rows(options.second_clusters.size(), "second_clusters", rows);
+  if (options.offset.size() > 0) check_rows(options.offset.size(), "offset", rows);
+  if (options.absorb.size() > 0) check_rows(options.absorb.rows(), "absorb", rows);
+  if (options.instruments.cols() > 0) check_rows(options.instruments.rows(), "instruments", rows);
 }
 
 /// No default is safe: survey weights taken for counts make the errors far too small.

@@ -147,27 +147,73 @@ inline DenseMatrix unobserved_directions(const Analysis& run, const Basis& basis
   return directions;
 }
 
-/// Replaces the classical spread, with the small-sample factors that statsmodels uses by default.
+/// Adds the outer products of the clusters' scores to the spread, and returns how many there are.
+inline double add_clusters(const Analysis& run, const Basis& basis, const RowScores& scores,
+                           const RowGroups& clusters, const char* name,
+                           SamplingDistribution& sampling) {
+  if (clusters.count() < 2) reject(name, " has one label; it needs at least two");
+  DenseMatrix more = unobserved_directions(run, basis, clusters, scores.leverages);
+  DenseMatrix products = basis.outer_products(clusters, scores.residuals.data());
+  if (sampling.is_robust()) {
+    sampling.spread += products;
+    sampling.unobserved.conservativeResize(Eigen::NoChange,
+                                           sampling.unobserved.cols() + more.cols());
+    sampling.unobserved.rightCols(more.cols()) = more;
+  } else {
+    sampling.spread = std::move(products);
+    sampling.unobserved = std::move(more);
+  }
+  return to_double(clusters.count());
+}
+
+/// The spread before its correction, and the number of clusters. In two ways, a pair of rows that
+/// shares both labels has been counted twice (Cameron, Gelbach and Miller, 2011).
+inline double sum_clusters(const Analysis& run, const Basis& basis, const RowScores& scores,
+                           const InferenceOptions& options, SamplingDistribution& sampling) {
+  const Eigen::VectorXi& first = options.clusters;
+  const Eigen::VectorXi& second = options.second_clusters;
+  Indices rows = basis.counted;
+  const double count =
+      add_clusters(run, basis, scores, sort_into_clusters(first, rows), "clusters", sampling);
+  if (second.size() == 0) return count;
+  const double other = add_clusters(run, basis, scores, sort_into_clusters(second, rows),
+                                    "second_clusters", sampling);
+  RowGroups cells{&rows};  // The sort is stable, so the rows are now in order of both.
+  for (Index r = 0; r <= rows.size(); ++r) {
+    if (r == 0 || r == rows.size() || first[rows[r]] != first[rows[r - 1]] ||
+        second[rows[r]] != second[rows[r - 1]]) {
+      cells.starts.push_back(r);
+    }
+  }
+  sampling.spread -= basis.outer_products(cells, scores.residuals.data());
+  return std::min(count, other);
+}
+
+/// Replaces the classical spread, with the small-sample factors that statsmodels and fixest use by
+/// default. That for clusters leaves out so many `nested` effects.
 inline void make_robust(const Analysis& run, const Basis& basis, const RowScores& scores,
-                        const InferenceOptions& options, SamplingDistribution& sampling) {
+                        const InferenceOptions& options, double nested,
+                        SamplingDistribution& sampling) {
   const Covariance kind = options.covariance;
   DegreesOfFreedom& freedom = sampling.freedom;
-  Indices rows = basis.counted;
+  sampling.resolution = basis.is_sparse() ? basis.rounding() : 1e-13;
+  if (kind == Covariance::clustered) {
+    const double count = freedom.clusters = sum_clusters(run, basis, scores, options, sampling);
+    if (is_finite(freedom.test)) freedom.test = count - 1;
+    sampling.spread *=
+        count / (count - 1) * (freedom.observations - 1) / (freedom.residual + nested);
+    return;
+  }
+
+  const Indices& rows = basis.counted;
   RowGroups groups{&rows};
   Eigen::VectorXd scales = scores.residuals;
   double factor = kind == Covariance::hc1 ? freedom.observations / freedom.residual : 1;
-  if (kind == Covariance::clustered) {
-    groups = sort_into_clusters(options.clusters, rows);
-    if (groups.count() < 2) reject("clusters has one label; it needs at least two");
-    freedom.test = to_double(groups.count() - 1);
-    factor = (freedom.test + 1) / freedom.test * (freedom.observations - 1) / freedom.residual;
-  }
   sampling.unobserved = unobserved_directions(run, basis, groups, scores.leverages);
-
   if (kind == Covariance::newey_west) {
     groups = newey_west_windows(rows, scores, options.lags);
     factor = 1 / to_double(groups.lags + 1);
-  } else if (kind != Covariance::clustered) {
+  } else {
     for (const Index i : rows) {
       const double rest = scores.complement_of_copy(i);
       const double divisor = kind == Covariance::hc3   ? rest * rest
@@ -178,7 +224,6 @@ inline void make_robust(const Analysis& run, const Basis& basis, const RowScores
   }
   sampling.spread = basis.outer_products(groups, scales.data());
   sampling.spread *= factor;
-  sampling.resolution = basis.is_sparse() ? basis.rounding() : 1e-13;
 }
 
 }  // namespace plumbline::detail::analysis

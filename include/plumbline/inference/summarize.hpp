@@ -7,7 +7,9 @@
 #include <utility>
 
 #include "plumbline/analysis/analysis.hpp"
+#include "plumbline/data/names.hpp"
 #include "plumbline/inference/distributions.hpp"
+#include "plumbline/inference/likelihood.hpp"
 #include "plumbline/inference/sampling.hpp"
 #include "plumbline/linalg/factor/cholesky.hpp"
 
@@ -15,18 +17,13 @@
 
 namespace plumbline::detail::analysis {
 
-/// a / b, where b may be 0.
-inline double quotient(double a, double b) {
-  if (b != 0) return a / b;
-  return a == 0 ? undefined : std::copysign(infinity, a);
-}
-
 /// Checks the options, and that the matrices fit beside so many `doubles`, before anything is
 /// computed.
 inline Analysis begin_inference(const InferenceOptions& options, Index rows, Index features,
                                 double doubles) {
   check_options(options);
-  Analysis run(options, options.intercept);
+  if (rows > 0) check_sizes(options, rows);
+  Analysis run(options, options.absorb.size() > 0 ? Intercept::none : options.intercept);
   run.check_memory(doubles + 10 * std::pow(to_double(features + 1), 2), rows, features,
                    "the covariance of so many columns");
   return run;
@@ -43,13 +40,16 @@ inline double rounding_of_span(const FactoredDesign& design, const Eigen::Vector
   return tolerance * (1 + design.coefficients(coordinates).norm());
 }
 
-inline DegreesOfFreedom count_freedom(const FactoredDesign& design, WeightKind kind) {
-  const double count = kind == WeightKind::counts ? design.weight : to_double(design.rows);
-  const double residual = count - to_double(design.parameters());
-  if (residual > 1e-9 * count) return {count, residual, residual};
-  reject("there are ", count, " observations for ", design.parameters(),
+inline DegreesOfFreedom count_freedom(double count, double parameters, Index rows,
+                                      const InferenceOptions& options) {
+  const double residual = count - parameters;
+  const bool is_known = has_known_dispersion(options.loss);
+  if (residual > 1e-9 * count) return {count, residual, is_known ? infinity : residual};
+  if (residual == 0 && is_known && options.covariance == Covariance::classical)
+    return {count, 0, infinity};
+  reject("there are ", count, " observations for ", parameters,
          " parameters; standard errors need more observations than parameters",
-         design.rows > design.parameters()
+         to_double(rows) > parameters
              ? ". If the weights are not counts, set weight_kind = WeightKind::precisions"
              : "");
 }
@@ -72,13 +72,13 @@ inline DenseMatrix standardised_covariance(const Executor& executor,
     map.col(0) = design.coefficients(intercept);
     map(0, 0) = intercept.squaredNorm();
   }
-  map /= sampling.freedom.residual;
+  map /= sampling.freedom.divisor();
   return map;
 }
 
 /// Fills in the standard errors and covariances, and names those that the data do not determine.
 inline void find_standard_errors(const Executor& executor, const SamplingDistribution& sampling,
-                                 Inference& result) {
+                                 bool is_two_way, Inference& result) {
   const FactoredDesign& design = sampling.design;
   const Index n = design.features();
   const Index first = design.centred ? 1 : 0;
@@ -91,8 +91,10 @@ inline void find_standard_errors(const Executor& executor, const SamplingDistrib
   // Estimate j is scale[j] times the variable place[j] of C. One in a dependency has no place.
   Indices place(n + first, -1);
   Eigen::VectorXd scale = Eigen::VectorXd::Constant(n + first, undefined);
+  result.variance_inflation.setConstant(n, infinity);
   for (Index k = 0; k < design.rank(); ++k) {
     if (!design.is_identified(k)) continue;
+    result.variance_inflation[design.order[k]] = design.inflation[k];
     const Index at = place[design.order[k]] = first + k;
     if (sampling.is_observed(C(at, at), std::sqrt(design.inflation[k]), overlap[at]))
       scale[design.order[k]] = sampling.unit / design.deviation(k);
@@ -127,11 +129,11 @@ inline void find_standard_errors(const Executor& executor, const SamplingDistrib
   if (unobserved.empty()) return;
   result.warnings.add(
       "undetermined_error",
-      text(
-          "the ", result.covariance, " standard error is undetermined for ",
-          listed_names(result.names, unobserved),
-          ": no residual shows the noise behind it, as with a dummy for ",
-          result.covariance == Covariance::clustered ? "one cluster" : "a level that has one row"));
+      text("the ", result.covariance, " standard error is undetermined for ",
+           listed_names(result.names, unobserved),
+           ": no residual shows the noise behind it, as with a dummy for ",
+           result.covariance == Covariance::clustered ? "one cluster" : "a level that has one row",
+           is_two_way ? ", or its two-way variance is negative" : ""));
 }
 
 inline void test_each_estimate(double critical_value, Inference& result) {
@@ -145,17 +147,25 @@ inline void test_each_estimate(double critical_value, Inference& result) {
   }
 }
 
-/// e' S^-1 e / count, for coordinates e in the `count` directions that are orthogonal to the
+/// e' S^-1 e / count, or NaN unless S is positive definite.
+inline double mean_square_under(const Executor& executor, DenseMatrix S, Eigen::VectorXd e,
+                                double count) {
+  const double least = 1e-13 * S.diagonal().maxCoeff();
+  if (!cholesky(executor, strided(S)) || std::pow(S.diagonal().minCoeff(), 2) < least)
+    return undefined;
+  apply_lower(executor.isa, Apply::inverse, strided(S), e.data());
+  return e.squaredNorm() / count;
+}
+
+/// That, for coordinates e in the `count` directions that are orthogonal to the
 /// constant, where S is their covariance.
 inline double wald_statistic(const Executor& executor, const SamplingDistribution& sampling,
                              Eigen::VectorXd e, double count) {
-  if (count == 0) return undefined;
+  if (!sampling.can_test(count)) return undefined;
   if (sampling.unit == 0) return quotient(largest_magnitude(e), 0);
   e /= sampling.unit;
-  if (!sampling.is_robust()) return e.squaredNorm() * sampling.freedom.residual / count;
-  const bool is_clustered = sampling.freedom.test != sampling.freedom.residual;
-  if ((is_clustered && sampling.freedom.test < count) || !sampling.unobserved.isZero(0))
-    return undefined;
+  if (!sampling.is_robust()) return e.squaredNorm() * sampling.freedom.divisor() / count;
+  if (!sampling.unobserved.isZero(0)) return undefined;
 
   DenseMatrix S = sampling.spread;
   const auto into_spread = [&](Eigen::VectorXd& a) {
@@ -172,17 +182,27 @@ inline double wald_statistic(const Executor& executor, const SamplingDistributio
     u -= (c.dot(u) + 1 / sampling.freedom.residual) / 2 * c;
     for (Index j = 0; j < S.cols(); ++j) S.col(j) -= c[j] * u + u[j] * c;
   }
-  const double least = 1e-13 * S.diagonal().maxCoeff();
-  if (!cholesky(executor, strided(S)) || std::pow(S.diagonal().minCoeff(), 2) < least)
-    return undefined;
-  apply_lower(executor.isa, Apply::inverse, strided(S), e.data());
-  return e.squaredNorm() / count;
+  return mean_square_under(executor, std::move(S), std::move(e), count);
 }
 
-/// R^2 and F. `explained` holds the coordinates of the fitted values, less any multiple of the
-/// constant, and `mean` is that of y, or 0 if there is no constant.
+inline void set_r_squared(double r_squared, Inference& result) {
+  const double total = result.observations - (result.has_constant ? 1 : 0);
+  result.r_squared = r_squared;
+  result.adjusted_r_squared =
+      1 - quotient((1 - r_squared) * total, result.residual_degrees_of_freedom);
+}
+
+/// For a fit that is no projection of y onto the design.
+inline void set_null_deviance(double null_deviance, Inference& result) {
+  result.null_deviance = null_deviance;
+  set_r_squared(null_deviance > 0 ? 1 - result.deviance / null_deviance : undefined, result);
+}
+
+/// The deviances, R^2 and F, where the weights count as adding up to `weight`. `explained` holds
+/// the coordinates of the fitted values, less any multiple of the constant, and `mean` is that of
+/// y, or 0 if there is no constant.
 inline void measure_fit(const Executor& executor, const SamplingDistribution& sampling,
-                        Eigen::VectorXd explained, double mean, Inference& result) {
+                        Eigen::VectorXd explained, double mean, double weight, Inference& result) {
   result.has_constant = sampling.constant.size() > 0;
   if (result.has_constant) explained -= sampling.constant.dot(explained) * sampling.constant;
   const double count = to_double(sampling.design.parameters() - (result.has_constant ? 1 : 0));
@@ -194,10 +214,10 @@ inline void measure_fit(const Executor& executor, const SamplingDistribution& sa
     result.warnings.add("exact_fit",
                         "the fit is exact to rounding, so the t and p values mean nothing");
   }
-  const double residual = sampling.freedom.residual;
   result.model_degrees_of_freedom = count;
-  result.r_squared = varies ? std::pow(fitted_rms / total_rms, 2) : undefined;
-  result.adjusted_r_squared = 1 - (1 - result.r_squared) * (residual + count) / residual;
+  result.deviance = sampling.unit * weight * sampling.unit;
+  result.null_deviance = total_rms * weight * total_rms;
+  set_r_squared(varies ? std::pow(fitted_rms / total_rms, 2) : undefined, result);
   result.f_statistic = varies ? wald_statistic(executor, sampling, explained, count) : undefined;
   result.f_p_value = f_tail(result.f_statistic, count, sampling.freedom.test);
 }
@@ -210,27 +230,32 @@ inline Inference summarize(const Analysis& run, LinearModel model,
   const FactoredDesign& design = sampling->design;
   const DegreesOfFreedom& freedom = sampling->freedom;
   sampling->critical_value = t_critical_value(options.level, freedom.test);
-  sampling->critical_value_of_noise = t_critical_value(options.level, freedom.residual);
+  sampling->critical_value_of_noise = t_critical_value(options.level, freedom.divisor());
   Inference result(std::move(model), sampling);
+  result.loss = options.loss;
   result.covariance = options.covariance;
   result.level = options.level;
   result.observations = freedom.observations;
   result.rank = design.rank();
   result.residual_degrees_of_freedom = freedom.residual;
   result.test_degrees_of_freedom = freedom.test;
-  // Sampling weights say nothing of a row's noise, so their scale must not matter.
-  const bool is_survey = options.weight_kind == WeightKind::sampling;
-  result.residual_deviation =
-      sampling->unit *
-      std::sqrt((is_survey ? freedom.observations : design.weight) / freedom.residual);
+  // Sampling weights say nothing of a row's noise, so their scale must not matter. Those of a
+  // generalised model were scaled before they were multiplied by the information.
+  const bool is_survey =
+      options.weight_kind == WeightKind::sampling && options.loss.has_identity_link();
+  const double weight = is_survey ? freedom.observations : design.weight;
+  result.residual_deviation = has_known_dispersion(options.loss)
+                                  ? 1
+                                  : sampling->unit * std::sqrt(weight / freedom.residual);
+  result.dispersion = result.residual_deviation * result.residual_deviation;
 
   result.names = column_names(options.names, design.features());
   if (design.centred) result.names.emplace_back("(intercept)");
   result.estimates.setConstant(static_cast<Index>(result.names.size()), result.model.intercept());
   result.estimates.head(design.features()) = result.model.coefficients();
-  find_standard_errors(run.executor, *sampling, result);
+  find_standard_errors(run.executor, *sampling, options.second_clusters.size() > 0, result);
   test_each_estimate(sampling->critical_value, result);
-  measure_fit(run.executor, *sampling, explained, mean, result);
+  measure_fit(run.executor, *sampling, explained, mean, weight, result);
   return result;
 }
 

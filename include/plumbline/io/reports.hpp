@@ -145,14 +145,24 @@ inline void to_json(nlohmann::json& json, const GridReport& r) {
   json["scores"] = detail::io::reported(r.scores.rowwise());
 }
 
+inline void to_json(nlohmann::json& json, const HypothesisTest& t) {
+  json = PLUMBLINE_FIELDS(t.statistic, t.degrees_of_freedom, t.denominator_degrees_of_freedom,
+                          t.p_value);
+}
+
 /// Without what has an entry for each row, or for each pair of columns.
 inline void to_json(nlohmann::json& json, const Inference& r) {
-  json = PLUMBLINE_FIELDS(r.covariance, r.level, r.names, r.estimates, r.standard_errors,
-                          r.t_values, r.p_values, r.lower, r.upper, r.undetermined, r.observations,
-                          r.model_degrees_of_freedom, r.residual_degrees_of_freedom,
-                          r.test_degrees_of_freedom, r.residual_deviation, r.has_constant,
-                          r.r_squared, r.adjusted_r_squared, r.f_statistic, r.f_p_value,
-                          r.durbin_watson, r.warnings);
+  json = PLUMBLINE_FIELDS(
+      r.covariance, r.level, r.names, r.estimates, r.standard_errors, r.t_values, r.p_values,
+      r.lower, r.upper, r.undetermined, r.observations, r.model_degrees_of_freedom,
+      r.residual_degrees_of_freedom, r.test_degrees_of_freedom, r.residual_deviation,
+      r.has_constant, r.r_squared, r.adjusted_r_squared, r.f_statistic, r.f_p_value,
+      r.durbin_watson, r.variance_inflation, r.mean_of_y, r.dispersion, r.deviance, r.null_deviance,
+      r.within_r_squared, r.log_likelihood, r.aic, r.bic, r.separated_rows, r.warnings);
+  json["loss"] = detail::io::write_loss(r.loss);
+  json["first_stages"] = detail::io::described(r.first_stages, [&](const FirstStage& stage) {
+    return nlohmann::json{{"column", detail::name_of(r.names, stage.column)}, {"test", stage.test}};
+  });
   detail::io::name_columns(json["undetermined"], r.names);
 }
 
