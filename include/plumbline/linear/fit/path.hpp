@@ -11,11 +11,14 @@
 #include "plumbline/core/stopwatch.hpp"
 #include "plumbline/data/names.hpp"
 #include "plumbline/linear/newton/newton.hpp"
+#include "plumbline/linear/quantile/solver.hpp"
 
 namespace plumbline::detail::linear {
 
 inline std::unique_ptr<LinearSolver> solver_for(const Problem& problem, const Run& run) {
-  if (problem.targets().loss.kind() == Loss::Kind::quantile) reject("quantile fits are not built");
+  if (problem.targets().loss.kind() == Loss::Kind::quantile) {
+    return std::make_unique<quantile::QuantileSolver>(problem, run);
+  }
   return std::make_unique<Newton>(problem, run);
 }
 
