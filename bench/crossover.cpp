@@ -1,7 +1,8 @@
 // Where, as features are added, does the cubic work of the normal equations take over?
 //
 // Sweeps n at a fixed number of rows, and adds the four shapes of the reference table. Google
-// Benchmark's flags apply: --benchmark_filter='x(50|100|200|500)/' gives a quick run.
+// Benchmark's flags apply: --benchmark_filter='x(50|100|200|500)/' gives a quick run, and
+// --benchmark_filter=-x5000/ leaves out the two widest shapes, which take nearly half of the time.
 #include <benchmark/benchmark.h>
 
 #include <Eigen/Cholesky>

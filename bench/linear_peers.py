@@ -18,7 +18,9 @@ from sklearn.linear_model import HuberRegressor, LogisticRegression
 
 
 def answer_with(seconds: float, model: Any) -> None:
-    rows = np.column_stack([np.atleast_2d(model.coef_), np.atleast_1d(model.intercept_)])
+    rows = np.column_stack(
+        [np.atleast_2d(model.coef_), np.atleast_1d(model.intercept_)]
+    )
     peer.answer(seconds=seconds, coefficients=rows)
 
 
@@ -38,7 +40,9 @@ def glum() -> None:
     x, y = peer.sparse("X").tocsc(), peer.vector("y")
     alpha = peer.number("ridge") / len(y)
     model = GeneralizedLinearRegressor(family="poisson", alpha=alpha, l1_ratio=0)
-    answer_with(*peer.best_time(partial(model.fit, x, y, offset=peer.vector("offset")), 2))
+    answer_with(
+        *peer.best_time(partial(model.fit, x, y, offset=peer.vector("offset")), 2)
+    )
 
 
 def huber() -> None:
@@ -48,13 +52,17 @@ def huber() -> None:
 
 
 def nonnegative() -> None:
-    seconds, (slopes, _) = peer.best_time(partial(nnls, peer.dense("X"), peer.vector("y")))
+    seconds, (slopes, _) = peer.best_time(
+        partial(nnls, peer.dense("X"), peer.vector("y"))
+    )
     peer.answer(seconds=seconds, coefficients=np.append(slopes, 0))
 
 
 def in_r() -> None:
     rscript = Path(sys.executable).with_name("Rscript")
-    subprocess.run([rscript, Path(__file__).with_suffix(".R"), *sys.argv[1:]], check=True)
+    subprocess.run(
+        [rscript, Path(__file__).with_suffix(".R"), *sys.argv[1:]], check=True
+    )
 
 
 PEERS: dict[str, Callable[[], None]] = {
@@ -68,5 +76,6 @@ PEERS: dict[str, Callable[[], None]] = {
 }
 
 if __name__ == "__main__":
-    warnings.simplefilter("ignore")  # Some stop at their limit of steps. Their gap shows it.
+    # Some stop at their limit of steps. Their gap shows it.
+    warnings.simplefilter("ignore")
     PEERS[sys.argv[1]]()

@@ -148,7 +148,12 @@ TEST_CASE("a wide ridge path has the same steps in any units, layout and team") 
   CHECK(support::max_abs_error(
             step.model.coefficients().cwiseProduct(deviations),
             pl::fit_least_squares(Z, y, {.ridge = step.ridge}).model.coefficients()) < 1e-13);
-  CHECK_THAT(fit.report.steps[0].degrees_of_freedom, WithinRel(69, 1e-3));
+  const Eigen::ArrayXd squares = pl::diagnose(X).singular_values.array().square() * 70;
+  for (const pl::RidgeStep& each : fit.report.steps) {
+    CHECK_THAT(each.degrees_of_freedom, WithinRel((squares / (squares + each.ridge)).sum(), 1e-13));
+    CHECK_THAT(each.gram_condition, WithinRel(1 + squares[0] / each.ridge, 1e-13));
+  }
+  CHECK_THAT(fit.report.steps[0].ridge, WithinRel(squares[68] / 1000, 1e-13));
 
   const Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor> by_rows = X;
   CHECK(pl::fit_ridge_path(by_rows, y, {.standardize = true, .threads = 3}).model.coefficients() ==

@@ -200,6 +200,9 @@ TEST_CASE("wide sparse columns, taken a few at a time, give what dense ones do")
   const auto dense = pl::diagnose(X);
   const auto sparse = pl::diagnose(X.sparseView());
   CHECK(sparse.rank == 11);
+  const Eigen::MatrixXd centred = X.rightCols(2).rowwise() - X.rightCols(2).colwise().mean();
+  CHECK_THAT(sparse.correlations(198, 199),
+             WithinAbs(centred.col(0).normalized().dot(centred.col(1).normalized()), 1e-14));
   CHECK(worst_dependency(X, sparse) < 1e-12);
   CHECK(sparse.constant_columns == dense.constant_columns);
   CHECK(support::max_abs_error(sparse.singular_values, dense.singular_values) < 1e-13);

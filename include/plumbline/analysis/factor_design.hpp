@@ -14,12 +14,6 @@
 
 namespace plumbline::detail::analysis {
 
-/// Reducing a matrix may cost its singular values rank x epsilon times the largest. Through its
-/// Gram matrix they lose condition x epsilon, which is no more if this holds.
-inline bool survives_squaring(const Factor& factor) {
-  return factor.largest <= to_double(std::max<Index>(factor.rank, 1)) * factor.smallest;
-}
-
 /// `factor` must be that of `sums`, with no ridge.
 inline FactoredDesign design_from_factor(const Executor& executor, const Sums& sums,
                                          const Factor& factor, bool is_sparse = false) {
@@ -30,7 +24,6 @@ inline FactoredDesign design_from_factor(const Executor& executor, const Sums& s
   design.order = factor.order;
   design.L = diagonal_matrix(executor, n, factor.rank, 0);
   design.error = factor.absolute_error / factor.smallest + factor.row_error;
-  design.may_square = factor.rank == n && survives_squaring(factor);
   const Index varying = factor.L.rows();
   for (Index k = 0; k < n; ++k) {
     const Index j = factor.order[k];
@@ -49,10 +42,17 @@ inline double factor_doubles(const Observations& rows, double factors, double tr
   return side * (factors * to_double(rows.features() + 1) + triangles * side);
 }
 
+/// Reducing a matrix may cost its singular values rank x epsilon times the largest. Through its
+/// Gram matrix they lose condition x epsilon, which is no more if this holds.
+inline bool survives_squaring(const Factor& factor) {
+  return factor.largest <= to_double(std::max<Index>(factor.rank, 1)) * factor.smallest;
+}
+
 /// Cholesky's factor if it `survives_squaring`, and otherwise one as accurate as QR's.
 inline least_squares::TimedSystem sound_factor(const Analysis& run, const Observations& rows,
                                                const LeastSquaresOptions& options) {
-  auto system = least_squares::factor_rows(run.interruptible(), rows, options, false);
+  least_squares::TimedSystem system =
+      least_squares::factor_rows(run.interruptible(), rows, options, false);
   run.throw_if_interrupted();
   Factor& factor = system.factor;
   if (factor.passes > 0 || survives_squaring(factor)) return system;
@@ -63,16 +63,14 @@ inline least_squares::TimedSystem sound_factor(const Analysis& run, const Observ
   return system;
 }
 
-/// A design as accurate as QR's, or else from a `sound_factor`. First it refuses if `what`, with
-/// its `doubles`, would not fit.
+/// A design as accurate as QR's. First it refuses if `what`, with its `doubles`, would not fit.
 inline FactoredDesign factor_design(const Analysis& run, const Observations& rows, double doubles,
-                                    const char* what, bool as_qr = true) {
+                                    const char* what) {
   run.check_memory(doubles, rows.size(), rows.features(), what);
   run.begin(AnalysisStage::factoring);
   if (rows.features() > rows.size()) return wide_design(run, rows);
   const least_squares::TimedSystem system =
-      as_qr ? least_squares::factor_rows(run.interruptible(), rows, run.fitting, true)
-            : sound_factor(run, rows, run.fitting);
+      least_squares::factor_rows(run.interruptible(), rows, run.fitting, true);
   run.throw_if_interrupted();
   return design_from_factor(run.executor, system.sums, system.factor, rows.X().is_sparse());
 }

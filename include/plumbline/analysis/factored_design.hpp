@@ -128,8 +128,6 @@ struct FactoredDesign {
   DenseMatrix L = {};
   /// How far the factor's own error can move a dependency of unit size.
   double error = 0;
-  /// Whether L L' has the singular values of L to within rounding. See `survives_squaring`.
-  bool may_square = false;
 
   /// The lower triangular factor of the ones, if any, followed by the independent columns,
   /// and its transposed inverse.

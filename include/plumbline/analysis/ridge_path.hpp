@@ -66,68 +66,51 @@ inline std::vector<double> default_ridges(const Eigen::VectorXd& values, double 
   return ridges;
 }
 
-/// The factors s / (s^2 + ridge) by which a ridge turns U'y into V'b.
-inline Eigen::VectorXd ridge_gains(const Eigen::VectorXd& s, double weight, double ridge) {
+/// The condition of X'X + ridge I, from the extreme singular values of the design.
+inline double raised_condition(double largest, double smallest, double weight, double ridge) {
   const double root = std::sqrt(ridge) / std::sqrt(weight);
-  return tabulate(s.size(), [&](Index k) {
-    const double raised = std::hypot(s[k], root);
-    return pinned(s[k] / raised) / raised;
-  });
+  if (smallest == 0 && root == 0) return infinity;
+  return std::pow(std::hypot(largest, root) / std::hypot(smallest, root), 2);
 }
 
-/// The columns that a path is found on: the occupied ones of X, and last the ones of a penalised
-/// intercept.
-struct PathColumns {
-  const OccupiedColumns& occupied;
-  bool with_ones;
-
-  /// All but `loo_error`, in the columns of X, from the singular values s of these.
-  RidgeStep step(const Eigen::VectorXd& s, double weight, double ridge,
-                 const LinearModel& model) const {
-    const double root = std::sqrt(ridge) / std::sqrt(weight);
-    const double largest = std::hypot(s.size() > 0 ? s[0] : 0, root);
-    const bool has_full_rank =
-        s.size() == model.features() && occupied.kept.size() == occupied.features();
-    const double smallest = std::hypot(has_full_rank ? s[s.size() - 1] : 0, root);
-    const double intercept =
-        with_ones ? model.coefficients()[model.features() - 1] : model.intercept();
-    return {ridge, LinearModel(occupied.scatter(model.coefficients()), intercept), 0,
-            smallest > 0 ? std::pow(largest / smallest, 2) : infinity,
-            ridge_gains(s, weight, ridge).dot(s)};
-  }
-};
-
-/// From the SVD of the design, beside so many `doubles` of the caller's.
+/// From the SVD of the design, beside so many `doubles` of the caller's. `is_whole` says that X has
+/// no other columns.
 inline std::vector<RidgeStep> path_by_columns(const Analysis& run, const Observations& rows,
-                                              const PathColumns& columns,
-                                              const RidgePathOptions& options, double doubles) {
+                                              const RidgePathOptions& options, bool is_whole,
+                                              double doubles) {
   const SpectralProblem problem(run, rows, options.standardize, doubles);
   const Eigen::VectorXd& s = problem.svd.values;
   const double weight = problem.design.weight;
+  const double smallest = is_whole && s.size() == rows.features() ? s[s.size() - 1] : 0;
   run.begin(AnalysisStage::rows);
   std::vector<RidgeStep> steps;
-  for (const double ridge : options.ridges.empty() ? default_ridges(s, weight) : options.ridges)
-    steps.push_back(columns.step(s, weight, ridge, problem.model(ridge_gains(s, weight, ridge))));
+  for (const double ridge : options.ridges.empty() ? default_ridges(s, weight) : options.ridges) {
+    const double root = std::sqrt(ridge) / std::sqrt(weight);
+    const Eigen::VectorXd gains = tabulate(s.size(), [&](Index k) {
+      return pinned(s[k] / std::hypot(s[k], root)) / std::hypot(s[k], root);
+    });
+    steps.push_back({ridge, problem.model(gains), 0,
+                     raised_condition(largest_magnitude(s), smallest, weight, ridge),
+                     gains.dot(s)});
+  }
   leave_one_out(run.executor, problem, steps);
   return steps;
 }
 
 /// From the system of the rows. Empty if that would lose digits.
 inline std::vector<RidgeStep> path_by_rows(const Analysis& run, const Observations& rows,
-                                           const PathColumns& columns,
                                            const RidgePathOptions& options) {
   run.begin(AnalysisStage::factoring);
   const RowSystem system(run, rows, options.standardize);
   const double weight = system.design().weight;
   const std::vector<double> ridges =
-      options.ridges.empty() ? default_ridges(system.values, weight) : options.ridges;
+      options.ridges.empty() ? default_ridges(system.extremes, weight) : options.ridges;
   if (!system.resolves(*std::min_element(ridges.begin(), ridges.end()))) return {};
   run.begin(AnalysisStage::rows);
-  std::vector<RidgeStep> steps;
-  for (const auto& [model, loo_error] : system.solve(ridges)) {
-    steps.push_back(columns.step(system.values, weight, ridges[steps.size()], model));
-    steps.back().loo_error = loo_error;
-  }
+  std::vector<RidgeStep> steps = system.solve(ridges);
+  for (RidgeStep& step : steps)
+    step.gram_condition =
+        raised_condition(largest_magnitude(system.extremes), 0, weight, step.ridge);
   return steps;
 }
 
@@ -162,16 +145,23 @@ PLUMBLINE_ENTRY Fit<LinearModel, RidgePath> fit_ridges(const Dataset& data,
 
   double copied = 0;
   const OccupiedColumns occupied = compact(run, rows, with_ones, copied);
+  const bool is_whole = occupied.kept.size() == occupied.features();
   RidgePath path;
   if (rows.features() > rows.counted()) {
     run.check_memory(models + copied + RowSystem::doubles(rows, static_cast<Index>(count)),
                      rows.size(), rows.features(), "the ridge path");
-    path.steps = path_by_rows(run, rows, {occupied, with_ones}, options);
+    path.steps = path_by_rows(run, rows, options);
   }
   if (path.steps.empty())
-    path.steps = path_by_columns(run, rows, {occupied, with_ones}, options, models + copied);
+    path.steps = path_by_columns(run, rows, options, is_whole, models + copied);
   choose_best_step(path);
-  for (RidgeStep& step : path.steps) step.loo_error *= step.loo_error;
+  for (RidgeStep& step : path.steps) {
+    step.loo_error *= step.loo_error;
+    if (is_whole && !with_ones) continue;
+    const Eigen::VectorXd& b = step.model.coefficients();  // A penalised intercept is the last.
+    step.model =
+        LinearModel(occupied.scatter(b), with_ones ? b[b.size() - 1] : step.model.intercept());
+  }
   return {path.steps[path.best].model, std::move(path)};
 }
 

@@ -7,50 +7,11 @@
 #include <vector>
 
 #include "plumbline/analysis/factor_design.hpp"
+#include "plumbline/analysis/reports.hpp"
+#include "plumbline/linalg/factor/raised_bidiagonal.hpp"
 #include "plumbline/linalg/factor/singular_values.hpp"
 
 namespace plumbline::detail::analysis {
-
-/// Solves with B B' + level I for an upper bidiagonal B, as C C' for another. No step to C
-/// subtracts.
-class RaisedBidiagonal {
- public:
-  RaisedBidiagonal(const Eigen::VectorXd& chain, double level)
-      : inverses_((chain.size() + 1) / 2), beside_(Eigen::VectorXd::Zero(inverses_.size())) {
-    double raise = level;
-    for (Index k = inverses_.size() - 1; k >= 0; --k) {
-      inverses_[k] = 1 / std::sqrt(chain[2 * k] * chain[2 * k] + raise);
-      if (k == 0) break;
-      const double ratio = chain[2 * k - 1] * inverses_[k];
-      beside_[k - 1] = ratio * chain[2 * k];
-      raise = level + ratio * ratio * raise;
-    }
-  }
-
-  Eigen::VectorXd solve(Eigen::VectorXd x) const {
-    double last = 0;
-    for (Index k = x.size() - 1; k >= 0; --k)
-      last = x[k] = (x[k] - beside_[k] * last) * inverses_[k];
-    for (Index k = 0; k < x.size(); ++k)
-      x[k] = (x[k] - (k > 0 ? beside_[k - 1] * x[k - 1] : 0)) * inverses_[k];
-    return x;
-  }
-
-  /// The diagonal of U (B B' + level I)^-1 U'.
-  Eigen::VectorXd inverse_diagonal(const DenseMatrix& U) const {
-    Eigen::VectorXd column = Eigen::VectorXd::Zero(U.rows());
-    Eigen::VectorXd sums = column;
-    for (Index k = U.cols() - 1; k >= 0; --k) {
-      column = (U.col(k) - beside_[k] * column) * inverses_[k];
-      sums += column.cwiseAbs2();
-    }
-    return sums;
-  }
-
- private:
-  Eigen::VectorXd inverses_;  ///< Of C's diagonal.
-  Eigen::VectorXd beside_;
-};
 
 /// Ridge regression on more columns than rows. With Z the centred, weighted design, and weights
 /// that sum to 1,
@@ -61,12 +22,6 @@ class RaisedBidiagonal {
 /// B. Then each ridge costs rows^2, and a product with Z. Nothing has the size of a dense X.
 class RowSystem {
  public:
-  struct Solution {
-    LinearModel model;
-    /// The root of the mean square.
-    double loo_error = 0;
-  };
-
   /// Both `run` and `rows` must outlive this.
   RowSystem(const Analysis& run, const Observations& rows, bool standardize)
       : run_(&run), columns_(run, rows), mean_(design().centred ? mean_of_y(rows) : 0) {
@@ -86,10 +41,10 @@ class RowSystem {
     points_ = columns_.points(divisors_ * unit_, design().centred ? typical : 0);
     reduce(factor_of_rows());
 
-    for (Index j = 0; j < n && values.size() > 0; ++j) {
+    for (Index j = 0; j < n && extremes.size() > 0; ++j) {
       const double rounding = rank_tolerance(n) * (columns_.magnitudes[j] / divisors_[j]);
       const bool is_short = lengths[j] > 0 && lengths[j] < unit_ / largest_condition;
-      if (rounding >= values[values.size() - 1] || (is_short && null_squares_.maxCoeff() > 0))
+      if (rounding >= extremes[1] || (is_short && null_squares_.maxCoeff() > 0))
         has_doubtful_rank_ = true;
     }
   }
@@ -109,7 +64,8 @@ class RowSystem {
     return !has_doubtful_rank_ && scale(ridge).condition <= largest_condition;
   }
 
-  std::vector<Solution> solve(const std::vector<double>& ridges) const {
+  /// Each `loo_error` is the root of the mean square.
+  std::vector<RidgeStep> solve(const std::vector<double>& ridges) const {
     const Executor& executor = run_->executor;
     const auto count = static_cast<Index>(ridges.size());
     List<Scale> scales;
@@ -127,9 +83,11 @@ class RowSystem {
 
     DenseMatrix A(y_.size(), count);
     Eigen::VectorXd errors(count);
+    Eigen::VectorXd traces(count);
     for_each_ridge([&](Index k, const RaisedBidiagonal& system) {
       A.col(k) = multipliers(system, y_);
-      errors[k] = leave_one_out(scales[k], A.col(k), system.inverse_diagonal(U_));
+      errors[k] = leave_one_out(scales[k], A.col(k), system.inverse_diagonal(executor.isa, U_));
+      traces[k] = system.trace();
     });
     DenseMatrix slopes = DenseMatrix::Zero(points_.rows(), count);
     add_times(executor, points_, A, slopes);
@@ -149,19 +107,19 @@ class RowSystem {
       add_times(executor, points_, A, slopes);
     }
 
-    std::vector<Solution> solutions;
-    for (Index k = 0; k < count; ++k) {
-      Eigen::VectorXd b = tabulate(divisors_.size(), [&](Index j) {
-        return pinned(slopes(j, k) * scales[k].gain) / (scales[k].least * divisors_[j]);
-      });
+    std::vector<RidgeStep> steps;
+    for (const double ridge : ridges) {
+      const auto k = static_cast<Index>(steps.size());
+      Eigen::VectorXd b = slopes.col(k).head(divisors_.size()) * scales[k].gain;
+      b.array() /= scales[k].least * divisors_.array();
       const double intercept = mean_ - b.dot(design().means);
-      solutions.push_back({LinearModel(Trusted{}, std::move(b), intercept), errors[k]});
+      steps.push_back({ridge, LinearModel(std::move(b), intercept), errors[k], 1, traces[k]});
     }
-    return solutions;
+    return steps;
   }
 
-  /// The singular values of Z, descending, as many as its rank.
-  Eigen::VectorXd values;
+  /// The largest singular value of Z, and the least that is not 0. Empty if Z is 0.
+  Eigen::VectorXd extremes;
 
  private:
   static constexpr double largest_condition = 1e5;
@@ -176,10 +134,10 @@ class RowSystem {
   };
 
   Scale scale(double ridge) const {
-    if (values.size() == 0) return {};
+    if (extremes.size() == 0) return {};
     const double root = std::sqrt(ridge) / std::sqrt(design().weight);
-    const double least = std::hypot(values[values.size() - 1], root);
-    return {least, unit_ / least, std::pow(root / least, 2), std::hypot(values[0], root) / least};
+    const double least = std::hypot(extremes[1], root);
+    return {least, unit_ / least, std::pow(root / least, 2), std::hypot(extremes[0], root) / least};
   }
 
   /// An F of full column rank with F F' = Z Z', but for a part along the roots.
@@ -187,7 +145,8 @@ class RowSystem {
     const Reduction local;
     LeastSquaresOptions options = run_->fitting;
     options.intercept = Intercept::none;
-    const NormalSystem system = sound_factor(*run_, {points_, {}, nullptr, local}, options);
+    const least_squares::TimedSystem system =
+        sound_factor(*run_, {points_, {}, nullptr, local}, options);
     const Factor& factor = system.factor;
     const auto length = [&](Index k) {
       return factor.columns.norm[factor.order[k]] / system.sums.frame.scale[factor.order[k]];
@@ -228,7 +187,9 @@ class RowSystem {
       chain_ =
           bidiagonalize(run_->interruptible(), strided(F).block(first, 0, m - first, rank), &U_);
       run_->throw_if_interrupted();
-      values = unit_ * bidiagonal_values(chain_, rank, run_->executor);
+      extremes = tabulate(2, [&](Index k) {
+        return unit_ * bidiagonal_values(chain_, 1, run_->executor, k * (rank - 1))[0];
+      });
     }
     const DenseMatrix outside = U_.rightCols(U_.cols() - rank);
     null_squares_ = row_squares(outside);

@@ -68,12 +68,14 @@ class WideColumns {
     const int threads = threads_for(4 * to_double(m * n), run_->executor.threads);
     parallel_for_runs(n, 256, threads, [&](Index j) {
       const DenseView column = X_.dense().block(0, j, X_.rows(), 1);
-      const double origin = design.origin[j];
-      const double unit = units[j];
-      double* const point = &to(j, 0);
-      const bool varies = magnitudes[j] > 0;
-      for (Index i = 0; i < m; ++i)
-        point[i] = varies ? roots[i] * (pinned(column(counted[i], 0) - origin) / unit) : 0;
+      Eigen::Map<Eigen::ArrayXd> point(&to(j, 0), m);
+      if (m == X_.rows() && column.columns_in_place() != nullptr) {
+        std::copy_n(column.columns_in_place(), m, point.data());
+      } else {
+        for (Index i = 0; i < m; ++i) point[i] = column(counted[i], 0);
+      }
+      if (magnitudes[j] == 0) point.setZero();
+      if (magnitudes[j] > 0) point = roots.array() * ((point - design.origin[j]) / units[j]);
     });
     for (Index i = 0; i < m; ++i) to(n, i) = roots[i] * last;
     return DenseView(to);

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "plumbline/analysis/factor_design.hpp"
+#include "plumbline/diagnostics/correlations.hpp"
 #include "plumbline/diagnostics/dependencies.hpp"
 #include "plumbline/linalg/factor/singular_values.hpp"
 
@@ -36,15 +36,15 @@ inline double raw_gram_condition(const Executor& executor, const FactoredDesign&
       threads_to_estimate(executor, n));
 }
 
-/// It needs the correlations.
-inline void find_spectrum(const Executor& executor, const FactoredDesign& design, double threshold,
-                          Diagnostics& result) {
+inline void find_spectrum(const Executor& executor, const CorrelatedDesign& source,
+                          double threshold, Diagnostics& result) {
+  const FactoredDesign& design = source.design;
   Eigen::VectorXd& values = result.singular_values;
   result.rank = design.rank();
   values.setZero(std::min(design.rows, design.features()));
-  if (design.may_square) {
+  if (source.has_spectrum) {
     values =
-        bidiagonal_values(bidiagonalize_gram(executor, result.correlations), result.rank, executor);
+        bidiagonal_values(bidiagonalize_gram(executor, source.correlations), result.rank, executor);
   } else if (result.rank > 0) {
     values.head(result.rank) = singular_values(design.L, executor);
   }
@@ -64,34 +64,6 @@ inline void find_spectrum(const Executor& executor, const FactoredDesign& design
                                                rounded(result.gram_condition, 2) +
                                                ", above 1e6, and not through units alone");
   }
-}
-
-inline void find_correlations(const Executor& executor, const FactoredDesign& design,
-                              double threshold, Diagnostics& result) {
-  const Index n = design.features();
-  DenseMatrix& C = result.correlations =
-      symmetric_product(executor, strided(design.L), strided(design.L).transposed());
-  const DenseMatrix ordered =
-      std::is_sorted(design.order.begin(), design.order.end()) ? DenseMatrix() : C;
-  const DenseMatrix& from = ordered.size() > 0 ? ordered : C;
-  result.variance_inflation.resize(n);
-  for_each_column(C, 0, executor.threads, [&](Index k) {
-    const Index j = design.order[k];
-    result.variance_inflation[j] = design.is_identified(k) ? design.inflation[k] : infinity;
-    for (Index l = 0; l < n; ++l)
-      C(design.order[l], j) = l == k ? 1 : std::clamp(from(l, k), -1.0, 1.0);
-  });
-  for (const Index j : design.order) {
-    for (const Index i : design.order) {
-      const double correlation = result.correlations(i, j);
-      if (j < i && std::abs(correlation) > threshold)
-        result.correlated_pairs.push_back({j, i, correlation});
-    }
-  }
-  std::stable_sort(result.correlated_pairs.begin(), result.correlated_pairs.end(),
-                   [](const auto& a, const auto& b) {
-                     return std::abs(a.correlation) > std::abs(b.correlation);
-                   });
 }
 
 /// The names in the `column` of each finding.
@@ -139,15 +111,22 @@ inline void advise(Diagnostics& result, bool interpolates) {
 }
 
 /// Everything but the search for missing-value codes needs only the factor.
-inline Diagnostics diagnose_design(const Analysis& run, const FactoredDesign& design,
+inline Diagnostics diagnose_design(const Analysis& run, CorrelatedDesign source,
                                    const DiagnoseOptions& options,
                                    std::vector<MissingCode> missing_codes = {}) {
   const Executor& executor = run.executor;
+  const FactoredDesign& design = source.design;
   Diagnostics result{design.rows, column_names(options.names, design.features())};
   run.begin(AnalysisStage::spectrum);
-  find_correlations(executor, design, options.correlation_threshold, result);
-  find_spectrum(run.interruptible(), design, options.rank_threshold, result);
+  find_spectrum(run.interruptible(), source, options.rank_threshold, result);
   run.begin(AnalysisStage::summary);
+  result.correlations = std::move(source.correlations);
+  result.correlated_pairs =
+      find_correlated_pairs(result.correlations, options.correlation_threshold);
+  result.variance_inflation.resize(design.features());
+  for (Index k = 0; k < design.features(); ++k)
+    result.variance_inflation[design.order[k]] =
+        design.is_identified(k) ? design.inflation[k] : infinity;
   find_dependencies(design, result);
   // Once the columns fill the space of the rows, near dependencies come by chance.
   if (design.parameters() < design.rows) {

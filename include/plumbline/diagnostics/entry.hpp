@@ -16,9 +16,12 @@ PLUMBLINE_ENTRY Diagnostics diagnose_rows(const Dataset& data, const DiagnoseOpt
   check_options(options);
   const Analysis run(options, options.intercept);
   const Observations rows = checked_rows(data);
-  const FactoredDesign design = factor_design(run, rows, diagnosis_doubles(rows.features()),
-                                              "diagnosing so many columns", false);
-  return diagnose_design(run, design, options, find_missing_codes(rows, options.threads));
+  run.check_memory(diagnosis_doubles(rows.features()), rows.size(), rows.features(),
+                   "diagnosing so many columns");
+  run.begin(AnalysisStage::factoring);
+  CorrelatedDesign source = correlate(run, rows);
+  return diagnose_design(run, std::move(source), options,
+                         find_missing_codes(rows, options.threads));
 }
 
 PLUMBLINE_ENTRY Diagnostics diagnose_sums(const streaming::RunningSums& sums,
@@ -30,15 +33,15 @@ PLUMBLINE_ENTRY Diagnostics diagnose_sums(const streaming::RunningSums& sums,
   run.begin(AnalysisStage::factoring);
   bool is_resolved = true;
   bool is_extended = true;
-  const FactoredDesign design = [&] {
+  CorrelatedDesign source = [&] {
     const streaming::FactoredSums factored =
         factor_running_sums(run.interruptible(), sums, run.fitting);
     run.throw_if_interrupted();
     is_resolved = !factored.has_doubtful_rank && factored.factor.contraction() <= 1e-3;
     is_extended = factored.is_extended;
-    return design_from_factor(run.executor, factored.sums, factored.factor);
+    return correlate(run.executor, factored.sums, factored.factor);
   }();
-  Diagnostics result = diagnose_design(run, design, options);
+  Diagnostics result = diagnose_design(run, std::move(source), options);
   if (is_resolved) return result;
   result.advice.emplace_back(
       is_extended

@@ -4,7 +4,6 @@
 #include <atomic>
 #include <chrono>
 #include <cstddef>
-#include <ostream>
 #include <string>
 #include <vector>
 

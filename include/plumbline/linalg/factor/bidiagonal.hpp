@@ -12,21 +12,34 @@
 
 namespace plumbline::detail {
 
+/// Up to this order, a square matrix stays in the caches of one core or its neighbours.
+inline constexpr Index cached_order = 768;
+
 /// Leaves the main diagonal and `width` above it, by QR and LQ factors of alternate panels. Other
 /// entries are then undefined.
 inline void reduce_to_band(const Executor& executor, const Strided<double>& A, Index width,
                            DenseMatrix* U) {
-  BlockReflector Q;
+  BlockReflector left;
+  BlockReflector right;
+  ReflectorScratch of_A;
+  ReflectorScratch of_U;
+  // Blocks of rows and of columns take turns, so a team that shares A passes all of it from cache
+  // to cache at each step. Two threads do better to keep a matrix each, while those fit.
+  const bool apart = U != nullptr && A.rows <= cached_order && worker_count(executor.threads) <= 3;
   for (Index k = 0; k < A.cols && !executor.is_interrupted(); k += width) {
     const Index size = std::min(width, A.cols - k);
     const Index height = A.rows - k;
     const Index rest = A.cols - k - size;
-    Q.factor(executor.isa, A.block(k, k, height, size));
-    if (U != nullptr) Q.apply(executor, strided(*U).block(0, k, U->rows(), height));
-    if (rest == 0) return;
-    Q.apply(executor, A.block(k, k + size, height, rest).transposed());
-    Q.factor(executor.isa, A.block(k, k + size, size, rest).transposed());
-    Q.apply(executor, A.block(k + size, k + size, height - size, rest));
+    left.factor(executor.isa, A.block(k, k, height, size), of_A);
+    const int threads = apart ? threads_for(32 * to_double(A.rows * height), executor.threads) : 1;
+    parallel_for(2, threads, [&](Index task, int /*worker*/) {
+      if (task == 1 && U != nullptr)
+        left.apply(executor, strided(*U).block(0, k, U->rows(), height), of_U);
+      if (task == 1 || rest == 0) return;
+      left.apply(executor, A.block(k, k + size, height, rest).transposed(), of_A);
+      right.factor(executor.isa, A.block(k, k + size, size, rest).transposed(), of_A);
+      right.apply(executor, A.block(k + size, k + size, height - size, rest), of_A);
+    });
   }
 }
 
@@ -35,9 +48,10 @@ inline void reduce_to_band(const Executor& executor, const Strided<double>& A, I
 inline void reduce_to_band_factor(const Executor& executor, const Strided<double>& G, Index width) {
   const Index n = G.rows;
   BlockReflector Q;
+  ReflectorScratch scratch;
   for (Index k = width; k < n && !executor.is_interrupted(); k += width) {
-    Q.factor(executor.isa, G.block(k, k - width, n - k, width));
-    Q.apply_on_both_sides(executor, G.block(k, k, n - k, n - k));
+    Q.factor(executor.isa, G.block(k, k - width, n - k, width), scratch);
+    Q.apply_on_both_sides(executor, G.block(k, k, n - k, n - k), scratch);
   }
   for (Index j = 0; j < n && !executor.is_interrupted(); ++j) {
     const Index end = std::min(n, j + width + 1);
@@ -86,7 +100,9 @@ inline Eigen::VectorXd chase_band(const Executor& executor, const Strided<const 
   return tabulate(2 * n - 1, [&](Index k) { return B(k / 2, (k + 1) / 2); });
 }
 
-/// U <- U times the reflectors that `chase_band` logged, for a strip of rows at a time.
+/// U <- U times the reflectors that `chase_band` logged, for a strip of rows at a time. A reflector
+/// must wait only for those of earlier sweeps that are no higher up. So a group of sweeps goes
+/// together from the bottom, through columns that stay in the first-level cache.
 inline void replay_chase(const Executor& executor, const double* log, Index n, Index width,
                          DenseMatrix& U) {
   const Index height = 8 * lanes_of<double>(executor.isa);
@@ -99,12 +115,14 @@ inline void replay_chase(const Executor& executor, const double* log, Index n, I
     std::fill_n(strip.data, height * n, 0.0);
     for (Index j = 0; j < n; ++j) std::copy_n(&U(first, j), count, &strip(0, j));
     List<double> v(width, 1);
-    for (Index s = 0; s + 1 < n && !executor.is_interrupted(); ++s) {
-      for (Index j = s + 1; j < n; j += width) {
-        const Index size = std::min(width, n - j);
-        const double* const logged = log + s * n + j;
-        std::copy_n(logged + 1, size - 1, v.data() + 1);
-        reflect_rows(executor.isa, v.data(), logged[0], strip.block(0, j, height, size));
+    for (Index top = 1; top < n && !executor.is_interrupted(); top += width) {
+      for (Index start = top + (n - 1 - top) / width * width; start >= top; start -= width) {
+        for (Index j = start; j < std::min(n, start + width); ++j) {
+          const Index size = std::min(width, n - j);
+          const double* const logged = log + (top - 1 + j - start) * n + j;
+          std::copy_n(logged + 1, size - 1, v.data() + 1);
+          reflect_rows(executor.isa, v.data(), logged[0], strip.block(0, j, height, size));
+        }
       }
     }
     for (Index j = 0; j < n; ++j) std::copy_n(&strip(0, j), count, &U(first, j));
@@ -112,7 +130,7 @@ inline void replay_chase(const Executor& executor, const double* log, Index n, I
 }
 
 /// A wider band makes the first stage quicker and the second slower.
-inline Index band_width(Index order) { return order <= 768 ? 16 : 32; }
+inline Index band_width(Index order) { return order <= cached_order ? 16 : 32; }
 
 /// A copy whose columns are an odd number of cache lines apart, so that a row spreads over all
 /// sets.

@@ -16,9 +16,10 @@
 
 namespace plumbline::detail {
 
-/// The `count` largest singular values of a bidiagonal, by bisection. Its chain may end in an e.
+/// The `count` largest singular values of a bidiagonal after so many `skipped` ones, by bisection.
+/// Its chain may end in an e.
 inline Eigen::VectorXd bidiagonal_values(const Eigen::VectorXd& chain, Index count,
-                                         const Executor& executor) {
+                                         const Executor& executor, Index skipped = 0) {
   const double bound = 2 * largest_magnitude(chain);
   if (bound == 0) return Eigen::VectorXd::Zero(count);
   const Index order = chain.size() / 2 + 1;
@@ -35,7 +36,7 @@ inline Eigen::VectorXd bidiagonal_values(const Eigen::VectorXd& chain, Index cou
       count_values_above(executor.isa, squares.data(), order, &values[first], &above[first]);
       const double step = std::ldexp(1.0, -bit);
       for (Index k = first; k < first + sturm_points; ++k)
-        values[k] += above[k] > to_double(k) ? step : -step;
+        values[k] += above[k] > to_double(skipped + k) ? step : -step;
       if (step < least * epsilon / 4) break;
     }
   });
