@@ -3,12 +3,14 @@
 // RecursiveLeastSquares. Needs no batch solver and no threads, and compiles with -fno-exceptions
 // -fno-rtti.
 
+#include <cmath>
 #include <cstdint>
 #include <utility>
 
 #include "plumbline/model/annotations.hpp"
 #include "plumbline/streaming/recursive/checks.hpp"
 #include "plumbline/streaming/recursive/report.hpp"
+#include "plumbline/streaming/recursive/summary.hpp"
 
 namespace plumbline {
 
@@ -92,6 +94,12 @@ class RecursiveLeastSquares : public detail::Annotated<Features == Eigen::Dynami
                   : detail::streaming::report_on(state_.factor, state_.samples, 1);
   }
 
+  /// Standard errors and R^2, in O(n^3). Weights other than 0 and 1 must be declared.
+  RecursiveSummary<Scalar, Features> summary(WeightKind kind = WeightKind::undeclared) const {
+    if (moved_) return {};
+    return detail::streaming::summarize(state_.factor, tally(), kind);
+  }
+
 #if PLUMBLINE_EXCEPTIONS
   explicit RecursiveLeastSquares(Index features, const RlsOptions& options = {}) {
     check_setup(state_.factor, features, options);
@@ -148,6 +156,9 @@ class RecursiveLeastSquares : public detail::Annotated<Features == Eigen::Dynami
   struct State {
     RlsOptions options;
     std::uint64_t samples = 0;
+    /// So many of the first samples may have come without their y.
+    std::uint64_t unseen = 0;
+    bool is_weighted = false;
     Factor factor;
   };
 
@@ -155,7 +166,8 @@ class RecursiveLeastSquares : public detail::Annotated<Features == Eigen::Dynami
 
   void reset(Index features, const RlsOptions& options) {
     state_.options = options;
-    state_.samples = 0;
+    state_.samples = state_.unseen = 0;
+    state_.is_weighted = false;
     moved_ = {};
     state_.factor.reset(features, options.intercept, static_cast<Scalar>(options.ridge));
     prepare();
@@ -167,6 +179,23 @@ class RecursiveLeastSquares : public detail::Annotated<Features == Eigen::Dynami
     update_.resize(features());
   }
 
+  detail::streaming::Tally<Scalar> tally() const {
+    const Factor& factor = state_.factor;
+    const double keep = state_.options.forgetting;
+    const auto count = static_cast<double>(state_.samples);
+    const double oldest = std::pow(keep, count);
+    const double samples = keep < 1 ? -std::expm1(count * std::log(keep)) / (1 - keep) : count;
+    const auto seen = static_cast<double>(state_.samples - state_.unseen);
+    // The first pivot is the same sum as the weight, but compensated.
+    const Scalar weight = factor.intercept == Intercept::free ? factor.pivot(0) : factor.weight;
+    return {static_cast<Scalar>(samples),
+            state_.is_weighted ? weight : static_cast<Scalar>(samples),
+            static_cast<Scalar>((1 + keep) / (1 + oldest)),
+            static_cast<Scalar>(state_.options.ridge * oldest),
+            state_.is_weighted,
+            state_.unseen > 0 && std::pow(keep, seen) > 1e-9};
+  }
+
   RlsStatus absorb(Scalar weight, detail::streaming::Forgetting<Scalar> forgetting,
                    Scalar* error) noexcept {
     Factor& factor = state_.factor;
@@ -174,6 +203,7 @@ class RecursiveLeastSquares : public detail::Annotated<Features == Eigen::Dynami
       if (error != nullptr) *error = update_.prediction_error(factor);
       return RlsStatus::ok;
     }
+    state_.is_weighted |= weight != 1;
     const Scalar innovation = update_.add(factor, weight, forgetting);
     if (++state_.samples % 256 == 0 && forgetting.lose > 0) factor.flush_subnormals();
     if (error != nullptr) *error = innovation;
@@ -199,6 +229,7 @@ class RecursiveLeastSquares : public detail::Annotated<Features == Eigen::Dynami
       if (status == RlsStatus::ok) status = absorb(weight, {}, nullptr);
       detail::streaming::check_sample(status, x, y, weight, features());
     }
+    state_.unseen = state_.samples;
   }
 #endif
 

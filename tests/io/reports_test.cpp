@@ -65,6 +65,12 @@ TEST_CASE("Searches, paths, comparisons and streams have JSON reports too") {
   const Json empty = reread(pl::RecursiveLeastSquares<double>(2).report());
   CHECK(empty["error_estimate"].is_null());
   CHECK(empty["warning_codes"] == Json::array({"too_few_samples"}));
+
+  pl::RecursiveLeastSquares<float, 1> stream;
+  for (int i = 0; i < 5; ++i) stream.update(line.x.row(i), static_cast<float>(line.y[i]));
+  const Json summary = reread(stream.summary());
+  CHECK_THAT(summary["standard_errors"][0].get<double>(), WithinRel(std::sqrt(0.12), 1e-6));
+  CHECK_THAT(summary["r_squared"].get<double>(), WithinRel(0.64, 1e-6));
 }
 
 TEST_CASE("Inference in JSON has its figures, and null for what is undetermined") {

@@ -21,6 +21,7 @@
 #include "plumbline/least_squares/report.hpp"
 #include "plumbline/linear/model/penalty_report.hpp"
 #include "plumbline/streaming/recursive/report.hpp"
+#include "plumbline/streaming/recursive/summary.hpp"
 #include "plumbline/svm/train/results.hpp"
 #include "plumbline/svm_model.hpp"
 
@@ -99,6 +100,13 @@ inline void to_json(nlohmann::json& json, const LeastSquaresReport& r) {
 inline void to_json(nlohmann::json& json, const RecursiveReport& r) {
   json = PLUMBLINE_FIELDS(r.rank, r.features, r.error_estimate, r.precision_lost, r.too_few_samples,
                           r.warnings());
+}
+
+template <class Scalar, int Features>
+void to_json(nlohmann::json& json, const RecursiveSummary<Scalar, Features>& r) {
+  json = PLUMBLINE_FIELDS(r.standard_errors, r.intercept_standard_error, r.r_squared,
+                          r.adjusted_r_squared, r.residual_deviation, r.observations,
+                          r.residual_degrees_of_freedom, r.warnings());
 }
 
 inline void to_json(nlohmann::json& json, const Certificate& c) {

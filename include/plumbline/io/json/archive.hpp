@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <type_traits>
@@ -41,6 +42,11 @@ class Archive {
   template <class Integer>
   void count(const char* name, Integer& value, Index least, std::uint64_t most) const {
     copy(name, value, [&](const Node& node) { return node.integer<Integer>(least, most); });
+  }
+
+  /// One that is left out where it is 0.
+  void optional_count(const char* name, std::uint64_t& value, std::uint64_t most) const {
+    if (in_ ? in_->json().contains(name) : value > 0) count(name, value, 0, most);
   }
 
   /// An enumerator, given the names of all in their order.

@@ -141,6 +141,10 @@ struct Format<RecursiveLeastSquares<Scalar, Features>>
     file.real("forgetting", state.options.forgetting);
     check_setup(state.factor, features, state.options);
     file.count("samples", state.samples, 0, std::numeric_limits<std::uint64_t>::max());
+    std::uint64_t seen = file.is_loading() ? 0 : state.samples - state.unseen;
+    file.optional_count("targets_seen", seen, state.samples);
+    state.unseen = state.samples - seen;
+    file.optional_flag("weighted", state.is_weighted);
     describe_factor(file.object("factor"), state.factor, features);
   }
 };

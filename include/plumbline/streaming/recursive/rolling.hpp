@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <utility>
@@ -8,6 +9,7 @@
 #include "plumbline/model/annotations.hpp"
 #include "plumbline/streaming/recursive/checks.hpp"
 #include "plumbline/streaming/recursive/report.hpp"
+#include "plumbline/streaming/recursive/summary.hpp"
 
 namespace plumbline {
 
@@ -67,6 +69,25 @@ class RollingLeastSquares : public detail::Annotated<Features == Eigen::Dynamic>
     for (Index i = 0; i < window(); ++i) counted += state_.ring(0, i) > 0 ? 1U : 0U;
     return detail::streaming::report_on(state_.factor, counted,
                                         state_.removals > 0 ? most_growth : 1);
+  }
+
+  /// Standard errors and R^2, in O(n^3). Weights other than 0 and 1 must be declared.
+  RecursiveSummary<Scalar, Features> summary(WeightKind kind = WeightKind::undeclared) const {
+    moved_.check();
+    detail::streaming::Tally<Scalar> tally;
+    tally.ridge = static_cast<Scalar>(state_.options.ridge);
+    const auto weights = state_.ring.row(0).array();
+    tally.samples = static_cast<Scalar>((weights > 0).count());
+    tally.weight = weights.sum();
+    tally.is_weighted = (weights > 0 && weights != 1).any();
+    // Removals leave errors in proportion to the spread of y, which a close fit's residuals show.
+    const Index y = state_.factor.y_column();
+    if (state_.removals == 0 ||
+        state_.factor.pivot(y) > std::cbrt(Factor::epsilon) * state_.largest[y])
+      return detail::streaming::summarize(state_.factor, tally, kind);
+    RollingLeastSquares afresh = *this;
+    afresh.rebuild();
+    return detail::streaming::summarize(afresh.state_.factor, tally, kind);
   }
 
  private:
