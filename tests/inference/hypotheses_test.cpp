@@ -73,6 +73,7 @@ TEST_CASE("two-way clusters agree with fixest") {
   options.second_clusters =
       Eigen::VectorXi::NullaryExpr(203, [](pl::Index i) { return static_cast<int>(i % 11); });
   const auto fit = pl::infer(data.X.leftCols(2), data.target(loss), options);
+  // fixest's Poisson errors use the weights from before its last step.
   CHECK(error_from_r(joined(fit.standard_errors, fit.p_values),
                      std::string("two-way ") + to_string(loss.kind())) <
         (loss.has_log_link() ? 1e-5 : 1e-9));
