@@ -195,6 +195,19 @@ TEST_CASE("fit_linear_cv gives the best lasso and the strongest within a standar
   CHECK_THAT(heavy.report.lasso, WithinRel(1000 * report.lasso, 1e-9));
 }
 
+TEST_CASE("a quantile fit chooses its lasso by twice the pinball loss") {
+  const Sample data(40, 4);
+  pl::LinearOptions options{.loss = pl::Loss::quantile(0.8), .folds = 3};
+  const auto [model, report] = pl::fit_linear_cv(data.X, data.y, data.weights, options);
+  CHECK(report.status == pl::Status::converged);
+  CHECK(model.coefficients()[0] > 1);
+  options.lasso = report.lasso;
+  const Eigen::ArrayXd r =
+      data.y - pl::cross_validate_linear(data.X, data.y, data.weights, options).predictions;
+  const VectorXd pinball = (0.8 * r).max(-0.2 * r);
+  CHECK_THAT(report.score, WithinRel(2 * data.weights.dot(pinball) / data.weights.sum(), 1e-6));
+}
+
 TEST_CASE("a search over both penalties scores each cell, and names an edge") {
   const Sample data;
   const VectorXd labels = data.labels(3);
@@ -230,8 +243,8 @@ TEST_CASE("cross-validation of a constant target or column finishes, with slopes
   CHECK(none.report.warnings.empty());
   CHECK(none.model.coefficients()[0] == 0);
 
-  for (const pl::Loss& loss :
-       {pl::Loss::squared(), pl::Loss::poisson(), pl::Loss::logistic(), pl::Loss::huber(1)}) {
+  for (const pl::Loss& loss : {pl::Loss::squared(), pl::Loss::poisson(), pl::Loss::logistic(),
+                               pl::Loss::huber(1), pl::Loss::quantile(0.7)}) {
     CAPTURE(loss);
     const auto [model, report] =
         pl::fit_linear_cv(data.X, VectorXd::Constant(30, 0.3), {.loss = loss, .folds = 2});
