@@ -367,6 +367,17 @@ TEST_CASE("a quantile fit stops when it is told to") {
   check_ends(options, pl::Status::stopped, 0);
 }
 
+TEST_CASE("anyone's quantile model is judged against the true optimum") {
+  support::Random random(10);
+  const Data data = generate(random, {}, 15, 2);
+  const pl::LinearOptions options{.loss = pl::Loss::quantile(0.3), .lasso = 0.2};
+  const double optimum = brute_force(data, options);
+  const pl::GeneralizedLinearModel guess(options.loss, random.vector(2), 0.1);
+  const pl::Certificate certificate = pl::certify(data.X, data.y, guess, options);
+  check_honest(certificate, judge(data, guess, options).objective, optimum);
+  CHECK_THAT(certificate.dual, WithinRel(optimum, 1e-12));
+}
+
 TEST_CASE("the 0.9 quantile of wages reaches its known optimum") {
   const auto wages = support::wages();
   if (!wages) SKIP("wages.csv is missing");

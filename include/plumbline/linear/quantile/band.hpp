@@ -43,7 +43,7 @@ class Band {
         size_(band_size(restriction)),
         centre_(fit_sample(restriction, size_, steps)) {}
 
-  /// Nothing if the band would have to hold half of the rows.
+  /// Nothing if a band defeats the method, or would have to hold half of the rows.
   std::optional<Answer> solve() {
     if (steps_.end) return Answer{centre_.b, Eigen::VectorXd::Zero(rows())};
     z_ = restriction_.residuals(centre_.b);
@@ -51,6 +51,7 @@ class Band {
     for (int round = 0; widen(); ++round) {
       Answer answer = fit();
       if (steps_.end) return answer;
+      if (!is_solved_) break;
       Eigen::VectorXd z = restriction_.residuals(answer.b);
       const double noise = 4 * restriction_.noise(answer.b);
       Indices strays;
@@ -60,9 +61,9 @@ class Band {
         strays.push_back(i);
         lost += weights_[i] * std::abs(z[i]);
       }
-      if (is_solved_ && strays.empty()) return answer;
+      if (strays.empty()) return answer;
 
-      const bool is_astray = !is_solved_ || to_double(strays.size()) > size_;
+      const bool is_astray = to_double(strays.size()) > size_;
       if (is_astray || round > 2) size_ *= 2;
       if (is_astray) continue;
       if (lost < 0.003 * spread_) {  // The optimum is near, so a far narrower band will do.
