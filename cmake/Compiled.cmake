@@ -3,7 +3,7 @@
 
 add_library(plumbline_compiled STATIC EXCLUDE_FROM_ALL
   ${plumbline_src}/least_squares.cpp ${plumbline_src}/linear.cpp
-  ${plumbline_src}/models.cpp ${plumbline_src}/svm.cpp)
+  ${plumbline_src}/models.cpp ${plumbline_src}/svm.cpp ${plumbline_src}/table.cpp)
 add_library(plumbline::compiled ALIAS plumbline_compiled)
 target_link_libraries(plumbline_compiled PUBLIC plumbline::plumbline)
 target_compile_definitions(plumbline_compiled PUBLIC PLUMBLINE_COMPILED)

@@ -11,14 +11,16 @@ order='
   linalg  linalg/dense  linalg/sparse  linalg/factor
   data
   model  absorb/effects.hpp  selection
+  io/number.hpp  table  table.hpp
   normal
   svm/kernel  svm/model  svm_model.hpp  svm/dual  svm/smo  svm/linear  svm/train  svm.hpp
   least_squares  least_squares.hpp
   linear/model  linear/problem  linear/newton  linear/quantile  linear/fit  linear.hpp
   streaming/sums  streaming/fixed  streaming/recursive  rls.hpp  streaming.hpp
   analysis  diagnostics  diagnostics.hpp  absorb  inference  inference.hpp
-  predict.hpp
+  predict.hpp  table_model.hpp
   io  io/libsvm  io/libsvm.hpp  io/json  io/json.hpp  io/reports.hpp
+  io/csv  io/csv.hpp
   mpi  mpi.hpp
   plumbline.hpp'
 

@@ -1,6 +1,7 @@
 #pragma once
 
-// Everything that needs only Eigen. Left out: io/json.hpp (nlohmann/json) and mpi.hpp (MPI).
+// Everything that needs only Eigen. Left out: io/json.hpp (nlohmann/json), io/csv.hpp (libcsv and
+// utf8proc) and mpi.hpp (MPI).
 
 #include "plumbline/diagnostics.hpp"
 #include "plumbline/inference.hpp"
@@ -9,3 +10,4 @@
 #include "plumbline/linear.hpp"
 #include "plumbline/streaming.hpp"
 #include "plumbline/svm.hpp"
+#include "plumbline/table_model.hpp"

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <string>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -40,6 +41,9 @@ inline constexpr bool
 template <class Inner>
 inline constexpr bool has_arrays<Eigen::Transpose<Inner>> = has_arrays<std::remove_const_t<Inner>>;
 
+/// The base of a matrix of the library's own, which has a `view()` and may have `names()`.
+struct ViewsItself {};
+
 /// Reduces any Eigen matrix or expression to one view, and owns whatever had to be converted. These
 /// are read in place, so they must outlive it: stored dense `float` and `double` data, and CSR or
 /// CSC arrays of `double` and `int` whose indices ascend.
@@ -52,7 +56,10 @@ class Input {
     static_assert(std::is_arithmetic_v<Scalar>, "Plumbline takes real matrices");
     constexpr bool is_real = std::is_same_v<Scalar, float> || std::is_same_v<Scalar, double>;
 
-    if constexpr (!std::is_same_v<typename Derived::StorageKind, Eigen::Dense>) {
+    if constexpr (std::is_base_of_v<ViewsItself, Derived>) {
+      view_ = matrix.derived().view();
+      names_ = matrix.derived().names();
+    } else if constexpr (!std::is_same_v<typename Derived::StorageKind, Eigen::Dense>) {
       if (!borrow(matrix.derived())) convert(matrix.derived());
       if (!Derived::IsRowMajor) view_ = view_.transposed();
     } else if constexpr (is_real && has_storage<Derived>) {
@@ -72,6 +79,11 @@ class Input {
 
   /// Whether the caller's numbers were rounded to `float`, however they are held now.
   bool from_float() const { return from_float_; }
+
+  /// The names of the columns: those given, or else the matrix's own, or else none.
+  const std::vector<std::string>& names(const std::vector<std::string>& given) const {
+    return given.empty() && names_ != nullptr ? *names_ : given;
+  }
 
  private:
   template <class Sparse>
@@ -131,6 +143,7 @@ class Input {
   DenseMatrix converted_;
   SparseLines lines_;
   MatrixView view_;
+  const std::vector<std::string>* names_ = nullptr;
   bool from_float_;
 };
 

@@ -13,6 +13,7 @@
 #include "plumbline/io/json/linear_models.hpp"
 #include "plumbline/io/json/streams.hpp"
 #include "plumbline/io/json/svm_models.hpp"
+#include "plumbline/io/json/table_models.hpp"
 
 namespace plumbline {
 

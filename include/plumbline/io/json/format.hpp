@@ -93,13 +93,18 @@ inline void annotate(Annotations& kept, const Json& document, const std::set<std
 }
 
 template <class T>
-T from_document(const Json& document, const LoadOptions& options) {
+T from_document_of_its_kind(const Json& document, const LoadOptions& options) {
   std::set<std::string> read{"format"};
   const Node saved(document, &read);
   check_heading(saved, Format<T>::kind);
   T value = Format<T>::read(saved, options);
   if constexpr (std::is_base_of_v<Annotated<>, T>) annotate(annotations(value), document, read);
   return value;
+}
+
+template <class T>
+T from_document(const Json& document, const LoadOptions& options) {
+  return from_document_of_its_kind<T>(document, options);
 }
 
 /// The array of item(0), item(1), ...
