@@ -134,6 +134,19 @@ TEST_CASE("complete separation leaves no standard error") {
   CHECK(fit.confidence_intervals(data.X.topRows(1)).upper[0] == 1);
 }
 
+TEST_CASE("separation is found where some rows run out far faster than others") {
+  const MatrixXd X{{-0.46, 0, 0.382}, {-0.544, 0, -0.299}, {0.286, 0, -1.04}, {-0.207, 0, -0.101},
+                   {0.223, 0, 1.96},  {0.209, 0, -0.923},  {0.942, 1, 1.3},   {0.612, 0, -1.27},
+                   {1.64, 0, 0.262},  {1.73, 0, -2.74},    {-0.3, 0, -0.0824}};
+  MatrixXd wider(11, 4);
+  wider << X, VectorXd{{0, 0, 0, 0, 1, 0, 0, 0, 1, 0, 0}};
+  const VectorXd y{{1, 0, 0, 0, 11, 0, 7, 0, 57, 0, 0}};
+  const auto fit = pl::infer(wider, y, {.loss = Loss::tweedie(1.7)});
+  CHECK(fit.separated_rows == 7);
+  CHECK(fit.undetermined.size() == 5);
+  CHECK_FALSE(fit.warnings.contains("not_converged"));
+}
+
 TEST_CASE("a saturated table of counts has the textbook's error of the log odds ratio") {
   const auto fit =
       pl::infer(Eigen::Vector2d(0, 1), Eigen::Vector2d(0.25, 0.6), Eigen::Vector2d(40, 50),

@@ -95,8 +95,10 @@ class WeightedRows {
   const InferenceOptions& options_;
 };
 
-/// Gives the true cause of what the rows that are left do not determine.
-inline void warn_of_separation(bool has_full_rank, bool is_complete, Inference& result) {
+/// Gives the true cause of what the rows that are left do not determine. Where columns are
+/// dependent anyway, only the fit can tell which ones diverge.
+inline void warn_of_separation(const Optimum& optimum, bool is_complete, Inference& result) {
+  const bool has_full_rank = result.rank == result.variance_inflation.size();
   const auto is_misplaced = [&](const Warning& warning) {
     return (has_full_rank && warning.code == "rank_deficient") ||
            (is_complete && warning.code == "undetermined_error");
@@ -109,6 +111,7 @@ inline void warn_of_separation(bool has_full_rank, bool is_complete, Inference& 
         !is_finite(result.variance_inflation[j]))
       divergent.push_back(j);
   }
+  if (!has_full_rank && !optimum.divergent.empty()) divergent = optimum.divergent;
   warnings.add(
       "separation",
       text(result.separated_rows, result.separated_rows == 1 ? " row is" : " rows are",
@@ -167,13 +170,14 @@ inline Inference infer_generalized(const Analysis& run, const Sample& sample, Op
   result.durbin_watson = undefined;
   for (const Index i : prior.counted) result.residuals[i] = sample.y[i] - loss.mean(eta[i]);
   result.separated_rows = optimum.separated.size();
-  if (result.separated_rows > 0) warn_of_separation(rank == sample.X.cols(), is_complete, result);
+  const bool is_separated = result.separated_rows > 0 && !result.undetermined.empty();
+  if (is_separated) warn_of_separation(optimum, is_complete, result);
   const auto is_binary = [&](Index i) { return sample.y[i] == 0 || sample.y[i] == 1; };
   if (has_known_dispersion(loss) && options.covariance == Covariance::classical &&
       !std::all_of(prior.counted.begin(), prior.counted.end(), is_binary)) {
     warn_of_overdispersion(pearson, result);
   }
-  if (!optimum.is_reached) {
+  if (!optimum.is_reached || (result.separated_rows > 0 && !is_separated)) {
     result.warnings.add("not_converged",
                         "the fit did not settle on an optimum, so no figure can be trusted; drop "
                         "columns that are nearly dependent, or that nearly separate the rows");

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <optional>
 #include <utility>
+#include <vector>
 
 #include "plumbline/analysis/factor_design.hpp"
 #include "plumbline/inference/sample.hpp"
@@ -54,6 +55,8 @@ struct Optimum {
   Eigen::VectorXd eta;
   /// The rows whose eta grows without bound. In the limit they say nothing of the coefficients.
   Indices separated = {};
+  /// Columns that take them there, if the fit has named any.
+  std::vector<Index> divergent = {};
   bool is_reached = true;
 };
 
@@ -99,14 +102,18 @@ inline std::optional<LinearModel> newton_step(const Analysis& run, const Sample&
 }
 
 /// Where the fit has found that there is no optimum, the rest of it has settled. So a row on the
-/// edge of the loss's domain that a step still moves is separated, as is one too far out to pull.
+/// edge of the loss's domain that a step still moves is separated. Where the fit has proved
+/// nothing, the row must also have all but lost its pull. Rows too far out to be moved go with the
+/// others.
 inline Optimum find_optimum(const Analysis& run, const MatrixRef& X, const Sample& sample,
                             const InferenceOptions& options) {
   const Loss& loss = options.loss;
   const auto [start, report] = certified_fit(run, X, sample, options);
+  const bool has_converged = report.status == Status::converged;
   const bool diverges = report.status == Status::no_optimum;
   Optimum at{{Trusted{}, start.coefficients(), start.intercept()}, {}};
   at.eta = linear_part(run, sample, at.model);
+  at.divergent = report.divergent_columns;
   Indices active;
   for (Index i = 0; i < sample.size(); ++i) {
     if (sample.weight(i) == 0) continue;
@@ -114,8 +121,7 @@ inline Optimum find_optimum(const Analysis& run, const MatrixRef& X, const Sampl
     active.push_back(i);
   }
   const bool is_logistic = loss.kind() == Loss::Kind::logistic;
-  const double far_out =
-      1e-15 * (is_logistic ? 1 : std::pow(sample.mean(sample.y), 2 - loss.parameter()));
+  const double usual_pull = is_logistic ? 1 : std::pow(sample.mean(sample.y), 2 - loss.parameter());
 
   for (int round = 0; round < 50; ++round) {
     const std::optional<LinearModel> step = newton_step(run, sample, loss, at);
@@ -123,8 +129,10 @@ inline Optimum find_optimum(const Analysis& run, const MatrixRef& X, const Sampl
     const Eigen::VectorXd moves = linear_part(run, sample, *step);
     const auto stays = [&](Index i) {
       const double y = sample.y[i];
-      if (!diverges || (y != 0 && (!is_logistic || y != 1))) return true;
-      return std::abs(moves[i]) < 0.01 && std::abs(Derivatives(loss, y, at.eta[i]).score) > far_out;
+      if (has_converged || (y != 0 && (!is_logistic || y != 1))) return true;
+      const double pull = std::abs(Derivatives(loss, y, at.eta[i]).score);
+      if (std::abs(moves[i]) > 0.01) return !diverges && pull > 1e-6 * usual_pull;
+      return (!diverges && at.separated.empty()) || pull > 1e-15 * usual_pull;
     };
     if (const auto rest = std::partition(active.begin(), active.end(), stays);
         rest != active.end()) {
