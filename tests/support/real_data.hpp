@@ -47,6 +47,17 @@ class TextTable {
     return values;
   }
 
+  /// A number for each distinct text.
+  Eigen::VectorXi labels(const std::string& name) const {
+    const std::size_t j = place(name);
+    std::map<std::string, int> seen;
+    Eigen::VectorXi values(std::ssize(rows_));
+    std::ranges::transform(rows_, values.begin(), [&](auto& row) {
+      return seen.try_emplace(row[j], static_cast<int>(seen.size())).first->second;
+    });
+    return values;
+  }
+
   /// The `numeric` columns, and then a 0/1 column for each level but the first of each factor.
   SparseRows design(const std::vector<Eigen::VectorXd>& numeric, const Names& factors) const {
     std::vector<Eigen::Triplet<double>> entries;

@@ -16,16 +16,18 @@ enum class AnalysisStage {
   spectrum,   ///< Finding singular values.
   rows,       ///< Working out what belongs to each row: leverages, scores, errors.
   summary,    ///< Drawing the conclusions.
+  absorbing,  ///< Taking fixed effects out of the columns, before all the others.
 };
 
 constexpr const char* to_string(AnalysisStage stage) noexcept {
-  return detail::enum_name(stage, {"factoring", "refining", "spectrum", "rows", "summary"});
+  return detail::enum_name(stage,
+                           {"factoring", "refining", "spectrum", "rows", "summary", "absorbing"});
 }
 
 /// What an observer sees as each stage begins, and while `refining` whenever a fit's would.
 struct AnalysisProgress {
   AnalysisStage stage = AnalysisStage::factoring;
-  /// As in `LeastSquaresProgress`, while `refining`.
+  /// As in `LeastSquaresProgress`, while `refining`, and at each step of `absorbing`.
   Index iterations = 0;
   double error_estimate = detail::infinity;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "plumbline/inference/absorbed.hpp"
 #include "plumbline/inference/from_sums.hpp"
 #include "plumbline/inference/generalized.hpp"
 #include "plumbline/inference/nested.hpp"
@@ -13,10 +14,27 @@ PLUMBLINE_ENTRY Inference infer_rows(const Dataset& data, const InferenceOptions
   const Sample sample{data.X.view(), data.X.from_float(), *data.y,
                       data.weights ? &*data.weights : nullptr};
   const Analysis run = begin_inference(options, sample.size(), sample.X.cols(), doubles);
-  if (options.absorb.size() > 0) reject("absorb is not built");
+  if (options.absorb.size() > 0) return infer_absorbed(run, sample, options);
   if (options.loss.kind() == Loss::Kind::squared) return infer_least_squares(run, sample, options);
   check_sample(sample, options);
   return infer_generalized(run, sample, find_optimum(run, data.X, sample, options), options);
+}
+
+PLUMBLINE_ENTRY Eigen::VectorXd predict_with_effects(const Inference& fit, const MatrixView& X,
+                                                     const LabelMatrix& labels,
+                                                     Eigen::VectorXd eta) {
+  check_features(X.cols(), "X", fit.model.features());
+  check_rows(labels.rows(), "labels", X.rows());
+  check_rows(eta.size(), "offset", X.rows());
+  check_finite(DenseView(strided(eta)), "offset");
+  const Eigen::VectorXd effects = fit.effects.sum(labels);
+  const Eigen::VectorXd& slopes = fit.model.coefficients();
+  X.for_each_entry([&](Index i, Index j, double x) { eta[i] += x * slopes[j]; });
+  if (!all_finite(eta)) reject_prediction(X, "X");
+  for (Index i = 0; i < eta.size(); ++i)
+    eta[i] = is_finite(effects[i]) ? fit.loss.mean(eta[i] + fit.model.intercept() + effects[i]) : 0;
+  if (!all_finite(eta)) reject_prediction(X, "X");
+  return eta;
 }
 
 PLUMBLINE_ENTRY Intervals find_intervals(const Inference& fit, const SamplingDistribution& sampling,

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "plumbline/absorb/effects.hpp"
 #include "plumbline/analysis/progress.hpp"
 #include "plumbline/core/checks.hpp"
 #include "plumbline/linear/model/loss.hpp"
@@ -55,11 +56,13 @@ struct InferenceOptions {
   /// For `clustered` in two ways: a second label for each row.
   Eigen::VectorXi second_clusters = {};
   /// Fixed effects: a row for each row of X, and a column of labels for each factor.
-  Eigen::Matrix<int, Eigen::Dynamic, Eigen::Dynamic, Eigen::ColMajor> absorb = {};
+  LabelMatrix absorb = {};
   /// For two-stage least squares: the columns of X that are correlated with the noise, and a column
   /// for each instrument that is not in X.
   std::vector<Index> endogenous = {};
   DenseMatrix instruments = {};
+  /// One for each column of `absorb`. Empty gives factor0, factor1, ...
+  std::vector<std::string> absorb_names = {};
 };
 
 namespace detail::analysis {
@@ -98,6 +101,16 @@ inline void check_options(const InferenceOptions& options) {
   }
   if (endogenous > 0 && options.loss.kind() != Loss::Kind::squared) {
     reject("endogenous is set but loss is ", options.loss, "; it must be squared");
+  }
+  const Loss::Kind loss = options.loss.kind();
+  if (options.absorb.size() > 0 && loss != Loss::Kind::squared && loss != Loss::Kind::poisson) {
+    reject("absorb is set but loss is ", options.loss,
+           "; it must be squared or poisson, or else the levels must be dummies in X");
+  }
+  if (const auto names = static_cast<Index>(options.absorb_names.size());
+      names > 0 && names != options.absorb.cols()) {
+    reject("absorb_names has ", names, " entries but absorb has ", options.absorb.cols(),
+           " columns; they must match");
   }
 }
 

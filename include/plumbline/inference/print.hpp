@@ -69,6 +69,7 @@ inline std::ostream& print(std::ostream& out, const Inference& fit, const std::s
       << detail::analysis::coefficient_table(fit)
       << (is_squared ? detail::analysis::least_squares_lines(fit)
                      : detail::analysis::generalized_lines(fit));
+  if (fit.absorption) out << *fit.absorption;
   for (const FirstStage& stage : fit.first_stages)
     out << report_line("first stage", detail::name_of(fit.names, stage.column), ": ", stage.test);
   if (!detail::is_nan(fit.log_likelihood)) {

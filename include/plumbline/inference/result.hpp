@@ -3,10 +3,13 @@
 #include <Eigen/Core>
 #include <cmath>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "plumbline/absorb/effects.hpp"
+#include "plumbline/absorb/report.hpp"
 #include "plumbline/core/warning.hpp"
 #include "plumbline/data/arguments.hpp"
 #include "plumbline/inference/hypothesis.hpp"
@@ -31,6 +34,9 @@ class Inference;
 
 namespace detail::analysis {
 
+PLUMBLINE_ENTRY Eigen::VectorXd predict_with_effects(const Inference& fit, const MatrixView& X,
+                                                     const LabelMatrix& labels,
+                                                     Eigen::VectorXd eta);
 /// `noise` is the deviation of a new y about its mean.
 PLUMBLINE_ENTRY Intervals find_intervals(const Inference& fit, const SamplingDistribution& sampling,
                                          const MatrixView& X, const Eigen::VectorXd& eta,
@@ -58,6 +64,17 @@ class Inference {
   /// What predicts the mean of y, under any loss.
   GeneralizedLinearModel generalized_model() const {
     return {detail::Trusted{}, loss, model.coefficients(), model.intercept()};
+  }
+
+  /// The mean of y at each row of X, with the fixed effects of its row of `labels`.
+  Eigen::VectorXd predict(const MatrixRef& X, const LabelMatrix& labels) const {
+    return predict(X, labels, Eigen::VectorXd::Zero(X.view().rows()));
+  }
+
+  Eigen::VectorXd predict(const MatrixRef& X, const LabelMatrix& labels,
+                          const VectorRef& offset) const {
+    return detail::analysis::predict_with_effects(*this, X.view(), labels,
+                                                  detail::to_vector(offset.dense(), "offset"));
   }
 
   /// For the mean of y at each row of X. An offset that is left out is 0.
@@ -107,6 +124,9 @@ class Inference {
 
   /// x . b + b0, which under the squared loss is the mean of y.
   LinearModel model;
+  /// With `absorb`, what `model` leaves out, and how it was found.
+  FixedEffects effects;
+  std::optional<AbsorptionReport> absorption;
   Loss loss;
   Covariance covariance = Covariance::classical;
   double level = 0;

@@ -158,6 +158,14 @@ inline void to_json(nlohmann::json& json, const HypothesisTest& t) {
                           t.p_value);
 }
 
+inline void to_json(nlohmann::json& json, const AbsorptionReport& r) {
+  json = PLUMBLINE_FIELDS(r.status, r.route, r.iterations, r.error_estimate, r.newton_steps,
+                          r.last_step, r.names, r.levels, r.groups, r.parameters,
+                          r.parameters_are_exact, r.singletons, r.levels_without_events,
+                          r.rows_without_events, r.nested_factors, r.absorbed_columns);
+  detail::io::name_columns(json["nested_factors"], r.names);
+}
+
 /// Without what has an entry for each row, or for each pair of columns.
 inline void to_json(nlohmann::json& json, const Inference& r) {
   json = PLUMBLINE_FIELDS(
@@ -172,6 +180,9 @@ inline void to_json(nlohmann::json& json, const Inference& r) {
     return nlohmann::json{{"column", detail::name_of(r.names, stage.column)}, {"test", stage.test}};
   });
   detail::io::name_columns(json["undetermined"], r.names);
+  if (!r.absorption) return;
+  json["absorption"] = *r.absorption;
+  detail::io::name_columns(json["absorption"]["absorbed_columns"], r.names);
 }
 
 inline void to_json(nlohmann::json& json, const Diagnostics& r) {
