@@ -55,7 +55,7 @@ class PythonPeer {
   }
 
   /// What the script answered, by name: nothing if there is no Python, or if the script fails.
-  /// `arguments` go through the shell, into sys.argv.
+  /// `arguments` go through the shell, into sys.argv. A script that ends in .R is run by R.
   Answers run(const std::string& script, const std::string& arguments = "") const {
     if (!is_installed()) return {};
     const std::filesystem::path answered = folder_ + "/answers";
@@ -64,7 +64,9 @@ class PythonPeer {
     // The shell takes the paths from variables, so they need no quoting.
     setenv("PLUMBLINE_SCRIPT", (PLUMBLINE_SOURCE_DIR "/bench/" + script).c_str(), 1);
     setenv("PLUMBLINE_EXCHANGE", folder_.c_str(), 1);
-    const std::string command = R"("$PLUMBLINE_PEERS/bin/python" -B "$PLUMBLINE_SCRIPT" )";
+    const std::string command = script.ends_with(".R")
+                                    ? R"("$PLUMBLINE_PEERS/bin/Rscript" "$PLUMBLINE_SCRIPT" )"
+                                    : R"("$PLUMBLINE_PEERS/bin/python" -B "$PLUMBLINE_SCRIPT" )";
     if (std::system((command + arguments).c_str()) != 0) return {};
     Answers answers;
     for (const auto& file : std::filesystem::directory_iterator(answered)) {
