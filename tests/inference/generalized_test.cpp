@@ -84,7 +84,7 @@ TEST_CASE(
   const VectorXd y = data.target(loss);
   MatrixXd X = (1024 * data.X).array().round();
   const auto fit = pl::infer(X, y, data.quarter, options);
-  CHECK(std::isnan(fit.aic));
+  CHECK(pl::detail::is_nan(fit.aic));
   CHECK_THAT(pl::infer(X, y, 1e6 * data.quarter, options).dispersion,
              WithinRel(fit.dispersion, 1e-10));
   X.array() += 1e12;
@@ -117,7 +117,7 @@ TEST_CASE("separation takes the errors of the divergent columns, and leaves the 
   CHECK(support::max_rel_error(fit.standard_errors.head(2), rest.standard_errors.head(2)) < 1e-10);
   CHECK_THAT(fit.deviance, WithinRel(rest.deviance, 1e-12));
   CHECK(fit.residual_degrees_of_freedom == 199);
-  CHECK(std::isnan(fit.test_columns({1, 2}).p_value));
+  CHECK(pl::detail::is_nan(fit.test_columns({1, 2}).p_value));
   CHECK(fit.confidence_intervals(X.topRows(1)).lower[0] == 0);
 }
 

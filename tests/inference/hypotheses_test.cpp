@@ -35,9 +35,9 @@ TEST_CASE("the test of a term agrees with R, however its levels are coded") {
   CHECK(error_from_r(figures(term), key) < 1e-10);
   CHECK_THAT(trap.test_restrictions(MatrixXd{{0, 0, -1, 1, 0, 0, 0}}).p_value,
              WithinRel(fit.p_values[2], 1e-10));
-  CHECK(std::isnan(trap.test_restrictions(MatrixXd{{0, 0, 1, 0, 0, 0, 0}}).p_value));
-  CHECK(std::isnan(trap.test_columns({2}).p_value));
-  CHECK(std::isinf(trap.variance_inflation[2]));
+  CHECK(pl::detail::is_nan(trap.test_restrictions(MatrixXd{{0, 0, 1, 0, 0, 0, 0}}).p_value));
+  CHECK(pl::detail::is_nan(trap.test_columns({2}).p_value));
+  CHECK_FALSE(pl::detail::is_finite(trap.variance_inflation[2]));
 }
 
 TEST_CASE("a term's variance inflation agrees with R") {

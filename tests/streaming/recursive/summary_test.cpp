@@ -58,7 +58,7 @@ TEST_CASE("a stream's weights must be declared, and counts are repeated samples"
   const Rates data;
   const auto weighted = data.fed(pl::RecursiveLeastSquares<double>(2), true);
   CHECK(weighted.summary().warnings().contains("undeclared_weights"));
-  CHECK(std::isnan(weighted.summary().standard_errors[0]));
+  CHECK(pl::detail::is_nan(weighted.summary().standard_errors[0]));
   pl::RecursiveLeastSquares<double> repeated(2);
   for (int i = 0; i < data.y.size(); ++i) {
     for (int copy = 0; copy < data.quarter[i]; ++copy) repeated.update(data.X.row(i), data.y[i]);
@@ -113,9 +113,9 @@ TEST_CASE("a stream gives no standard error to the members of a dependency") {
     fit.update(Eigen::Vector3d(data.X(i, 0), data.X(i, 1), 3 * data.X(i, 0) + constant), data.y[i]);
   const auto summary = fit.summary();
   CHECK(summary.warnings().contains("rank_deficient"));
-  CHECK(std::isnan(summary.standard_errors[0]));
-  CHECK(std::isnan(summary.standard_errors[2]));
-  CHECK(std::isnan(summary.intercept_standard_error) == (constant != 0));
+  CHECK(pl::detail::is_nan(summary.standard_errors[0]));
+  CHECK(pl::detail::is_nan(summary.standard_errors[2]));
+  CHECK(pl::detail::is_nan(summary.intercept_standard_error) == (constant != 0));
   CHECK_THAT(summary.standard_errors[1],
              WithinRel(data.fed(pl::RecursiveLeastSquares<double>(2)).summary().standard_errors[1],
                        1e-10));
@@ -146,7 +146,7 @@ TEST_CASE("a stream knows whether it has seen its targets, and its file does too
   CHECK(saved.get<Fit>().summary().warnings().contains("unseen_targets"));
 
   const Fit resumed(whole.model(), data.X, {.forgetting = 0.8});
-  CHECK(std::isnan(nlohmann::json(resumed).get<Fit>().summary().r_squared));
+  CHECK(pl::detail::is_nan(nlohmann::json(resumed).get<Fit>().summary().r_squared));
   CHECK(max_rel_error(figures(data.fed(resumed).summary()),
                       figures(data.fed(Fit(2, {.forgetting = 0.8})).summary())) < 1e-9);
 }
