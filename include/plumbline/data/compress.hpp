@@ -34,12 +34,14 @@ inline double sampled_density(const DenseView& X, double most) {
 class CompressedRows {
  public:
   /// The memory of a copy with room for so many entries, on one thread.
-  static double bytes(Index rows, Index room) { return 12 * to_double(room) + 8 * to_double(rows); }
+  static double bytes(Index rows, Index room) {
+    return to_double(12 * room + 8 * rows + 32 * std::min(room, block_entries));
+  }
 
   /// False if X has more entries than `room`, or if the run is interrupted.
   bool assign(const Executor& executor, const DenseView& X, Index room) {
     if (room > std::numeric_limits<int>::max()) return false;
-    const Index height = std::clamp<Index>(round_up((Index{1} << 20U) / X.cols(), 64), 64, 512);
+    const Index height = std::clamp<Index>(round_up(block_entries / X.cols(), 64), 64, 512);
     const Arrays to{values_.reserve(room), indices_.reserve(room), starts_.reserve(X.rows() + 1),
                     sizes_.reserve(X.rows())};
     std::atomic<Index> used = 0;
@@ -63,6 +65,8 @@ class CompressedRows {
   const SparseView& view() const { return view_; }
 
  private:
+  static constexpr Index block_entries = Index{1} << 18U;
+
   struct Entry {
     double value;
     int row;

@@ -28,7 +28,9 @@ class Refinement {
         b_(sums.frame, factor.columns, sums.features, output),
         y_(sums.features + 1 + output),
         y_norm_(std::sqrt(sums.products(y_, y_))),
-        roughest_(sums.has_float_products() ? Summing::plain : Summing::anchored) {}
+        roughest_(sums.has_float_products() ? Summing::plain : Summing::anchored) {
+    if (!sums.is_in_range) roughest_ = Summing::exact;  // Anchors need the lengths of the columns.
+  }
 
   Iterate& iterate() { return b_; }
   const Iterate& iterate() const { return b_; }
