@@ -4,9 +4,9 @@
 #include <chrono>
 #include <cstddef>
 #include <functional>
-#include <ostream>
 
 #include "plumbline/core/checks.hpp"
+#include "plumbline/core/text.hpp"
 #include "plumbline/model/linear_model.hpp"
 
 namespace plumbline {
@@ -20,21 +20,7 @@ enum class Method {
 };
 
 constexpr const char* to_string(Method method) noexcept {
-  switch (method) {
-    case Method::automatic:
-      return "automatic";
-    case Method::cholesky:
-      return "cholesky";
-    case Method::pseudo_inverse:
-      return "pseudo_inverse";
-    case Method::iterative:
-      return "iterative";
-  }
-  return "invalid";
-}
-
-inline std::ostream& operator<<(std::ostream& out, Method method) {
-  return out << to_string(method);
+  return detail::enum_name(method, {"automatic", "cholesky", "pseudo_inverse", "iterative"});
 }
 
 /// What an observer sees before each pass of refinement, and every few steps of the iterative
@@ -75,19 +61,13 @@ namespace detail::least_squares {
 
 inline void check_options(const LeastSquaresOptions& options) {
   check_non_negative(options.ridge, "ridge");
-  if (options.intercept < Intercept::free || options.intercept > Intercept::penalized) {
-    reject("intercept is ", static_cast<int>(options.intercept),
-           "; it must be Intercept::free, none or penalized");
-  }
-  if (options.method < Method::automatic || options.method > Method::iterative) {
-    reject("method is ", static_cast<int>(options.method),
-           "; it must be Method::automatic, cholesky, pseudo_inverse or iterative");
-  }
+  check_enumerator(options.intercept, Intercept::penalized, "intercept",
+                   "Intercept::free, none or penalized");
+  check_enumerator(options.method, Method::iterative, "method",
+                   "Method::automatic, cholesky, pseudo_inverse or iterative");
   check_non_negative(options.accuracy, "accuracy");
   check_threads(options.threads);
-  if (options.max_iterations < 0) {
-    reject("max_iterations is ", options.max_iterations, "; it must be at least 0");
-  }
+  check_at_least(options.max_iterations, 0, "max_iterations");
 }
 
 }  // namespace detail::least_squares

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cstddef>
 #include <ostream>
 #include <string>
@@ -24,13 +23,9 @@ enum class Route {
 };
 
 constexpr const char* to_string(Route route) noexcept {
-  constexpr std::array names{"small",       "float_gram", "double_gram",
-                             "sparse_gram", "row_gram",   "matrix_free"};
-  const auto index = static_cast<std::size_t>(route);
-  return index < names.size() ? names[index] : "invalid";
+  return detail::enum_name(
+      route, {"small", "float_gram", "double_gram", "sparse_gram", "row_gram", "matrix_free"});
 }
-
-inline std::ostream& operator<<(std::ostream& out, Route route) { return out << to_string(route); }
 
 /// The evidence that comes with a least-squares fit.
 struct LeastSquaresReport {

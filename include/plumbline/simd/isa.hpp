@@ -7,6 +7,7 @@
 
 #include "plumbline/core/control.hpp"
 #include "plumbline/core/errors.hpp"
+#include "plumbline/core/text.hpp"
 
 // Vector code is written once, over GCC's vector types. Other compilers get one lane a vector.
 #if defined(__GNUC__) && !defined(PLUMBLINE_VECTORS)
@@ -27,16 +28,7 @@ namespace plumbline::detail {
 enum class Isa { portable, neon, avx2, avx512 };
 
 constexpr const char* to_string(Isa isa) noexcept {
-  switch (isa) {
-    case Isa::neon:
-      return "neon";
-    case Isa::avx2:
-      return "avx2";
-    case Isa::avx512:
-      return "avx512";
-    default:
-      return "portable";
-  }
+  return enum_name(isa, {"portable", "neon", "avx2", "avx512"});
 }
 
 /// The sets that this processor runs, narrowest first.
