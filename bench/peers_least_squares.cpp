@@ -277,7 +277,7 @@ void small() {
     };
   };
   const auto seconds =
-      bench::race({ours, eigens, natives, twice(ours), twice(eigens), twice(natives)}, 9);
+      bench::race({ours, eigens, natives, twice(ours), twice(eigens), twice(natives)}, 5);
   for (const std::size_t k : {0U, 3U}) {
     std::printf("%s  ours %.2f us  Eigen %.2f us  with -O3 -march=native -DNDEBUG %.2f us\n",
                 k == 0 ? "in a loop  " : "two threads", 1e6 * seconds[k] / fits,

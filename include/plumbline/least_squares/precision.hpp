@@ -53,14 +53,14 @@ inline bool repays_float(double sampled, Index features, Index outputs) {
   return sampled < 200 && 70 * (passes - 1) * to_double(outputs) < to_double(features);
 }
 
-/// The sample is a corner of X, twice as high as wide, that costs a fiftieth of the pass. Its
+/// The sample is a corner of X, twice as high as wide, that costs a hundredth of the pass. Its
 /// columns are no worse conditioned than all of them, so it can only be too hopeful.
 inline bool favours_float(const Executor& executor, const Observations& rows, const Frame& frame,
                           const Penalty& penalty) {
   if (!float_may_suffice(rows, frame, penalty.ridge)) return false;
   const Index n = rows.features();
   const double work = to_double(rows.counted()) * to_double(n) * to_double(n);
-  const Index k = std::min(n, static_cast<Index>(std::cbrt(work / 250)));
+  const Index k = std::min(n, static_cast<Index>(std::cbrt(work / 500)));
   if (k < n && rows.X().is_sparse()) return true;
 
   const auto corner = [&](const Eigen::VectorXd& all) {
