@@ -15,7 +15,8 @@ namespace plumbline::detail::least_squares {
 /// value * above / below, for powers of two whose quotient may itself be out of range.
 inline double rescaled(double value, double above, double below) {
   const double result = std::ldexp(value, std::ilogb(above) - std::ilogb(below));
-  if (std::abs(result) < 1e-311 && std::abs(value) > 1e-6) {
+  // Where -ffast-math flushes tiny numbers, both sides are zero.
+  if (std::abs(result) <= 1e-311 && std::abs(value) > 1e-6) {
     reject("y is so small beside X that the coefficients underflow; rescale one of them");
   }
   return result;
