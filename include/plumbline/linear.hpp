@@ -47,6 +47,16 @@ inline std::vector<double> lasso_grid(const MatrixRef& X, const VectorRef& y,
   return lasso_grid(X, y, std::nullopt, options, count);
 }
 
+/// Ridges for a search: `count` equal ratios, from one that leaves next to nothing of any slope
+/// down to one that hardly moves that of the column of least variance.
+PLUMBLINE_ENTRY std::vector<double> ridge_grid(const MatrixRef& X, const VectorRef& y,
+                                               const WeightsRef& weights,
+                                               const LinearOptions& options = {}, Index count = 50);
+inline std::vector<double> ridge_grid(const MatrixRef& X, const VectorRef& y,
+                                      const LinearOptions& options = {}, Index count = 50) {
+  return ridge_grid(X, y, std::nullopt, options, count);
+}
+
 /// Logistic regression on any labels. Two classes are `fit_linear` with y = 1 on the larger label,
 /// and the smaller has coefficients of 0. More have a penalised column of coefficients each, and
 ///

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "plumbline/linear/fit/fit.hpp"
+#include "plumbline/linear/fit/ridges.hpp"
 #include "plumbline/linear/fit/tuning.hpp"
 
 namespace plumbline {
@@ -36,6 +37,13 @@ PLUMBLINE_ENTRY std::vector<double> lasso_grid(const MatrixRef& X, const VectorR
   const detail::Reduction local;
   const Problem problem(rows_of(X, y, weights), with_lasso, local);
   return Path(problem, run).lassos(options.ridge, count);
+}
+
+PLUMBLINE_ENTRY std::vector<double> ridge_grid(const MatrixRef& X, const VectorRef& y,
+                                               const WeightsRef& weights,
+                                               const LinearOptions& options, Index count) {
+  using namespace detail::linear;
+  return ridges(rows_of(X, y, weights), options, count);
 }
 
 PLUMBLINE_ENTRY LogisticFit fit_logistic(const MatrixRef& X, const LabelsRef& labels,
