@@ -16,6 +16,7 @@
 #include "blas.hpp"
 #include "dense_problems.hpp"
 #include "native_eigen/qr.hpp"
+#include "peak.hpp"
 #include "plumbline/least_squares.hpp"
 #include "race.hpp"
 #include "support/allocations.hpp"
@@ -167,34 +168,6 @@ void hard(const std::vector<Blas>& libraries) {
       1e3 * seconds[0], seconds[1] / seconds[0], seconds[2] / seconds[0], seconds[3] / seconds[0]);
 }
 
-/// Runs independent chains of multiply-adds on every thread. Returns the operations done.
-double multiply_adds() {
-  namespace detail = pl::detail;
-  constexpr int chains = 12;
-  constexpr Index steps = 5'000'000;
-  const int workers = detail::worker_count(0);
-  detail::parallel_for(workers, workers, [](Index /*task*/, int /*worker*/) {
-    detail::dispatch(detail::default_isa(), [](auto set) PLUMBLINE_INLINED {
-      using V = detail::Vec<double, decltype(set)>;
-      const V factor = pinned(V::all(0.5));
-      detail::Array<V, chains> sums = {};
-      for (Index step = 0; step < steps; ++step) {
-        PLUMBLINE_UNROLL
-        for (V& sum : sums) sum = pinned(multiply_add(factor, factor, sum));
-      }
-      const volatile double kept = [&]() PLUMBLINE_INLINED {
-        V total{};
-        PLUMBLINE_UNROLL
-        for (const V& sum : sums) total = total + sum;
-        return total.sum();
-      }();
-      static_cast<void>(kept);
-    });
-  });
-  return static_cast<double>(2 * steps * chains * workers *
-                             detail::lanes_of<double>(detail::default_isa()));
-}
-
 void gram() {
   std::printf("\ngram against the measured peak of multiply-adds\n");
   for (const auto& [m, n] :
@@ -202,7 +175,7 @@ void gram() {
     const MatrixXd X = noise(m, n);
     double operations = 0;
     const auto seconds =
-        bench::race({[&] { pl::gram(X); }, [&] { operations = multiply_adds(); }}, 7);
+        bench::race({[&] { pl::gram(X); }, [&] { operations = bench::multiply_adds(); }}, 7);
     const double rate = static_cast<double>(m * n * (n + 1)) / seconds[0];
     const double peak = operations / seconds[1];
     std::printf("%7td x %4td  %.0f of %.0f GFlop/s: %.0f%%\n", m, n, 1e-9 * rate, 1e-9 * peak,
