@@ -23,6 +23,7 @@ endif()
 
 set(plumbline_src ${PROJECT_SOURCE_DIR}/src)
 include(cmake/Compiled.cmake)
+include(cmake/Csv.cmake)
 
 if(PLUMBLINE_INSTALL)
   include(cmake/Install.cmake)

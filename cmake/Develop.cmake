@@ -38,7 +38,7 @@ set_target_properties(plumbline_compiled PROPERTIES CXX_STANDARD 17 CXX_EXTENSIO
 # A program of the project links one of these two.
 add_library(plumbline_header_only INTERFACE)
 target_link_libraries(plumbline_header_only INTERFACE
-  plumbline::plumbline nlohmann_json::nlohmann_json)
+  plumbline::plumbline nlohmann_json::nlohmann_json $<TARGET_NAME_IF_EXISTS:plumbline::csv>)
 target_include_directories(plumbline_header_only INTERFACE ${PROJECT_SOURCE_DIR}/tests)
 target_compile_definitions(plumbline_header_only INTERFACE
   PLUMBLINE_SOURCE_DIR="${PROJECT_SOURCE_DIR}" PLUMBLINE_DATA_DIR="${PLUMBLINE_DATA_DIR}")

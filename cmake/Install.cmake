@@ -10,7 +10,7 @@ write_basic_package_version_file(${version_file} COMPATIBILITY SameMajorVersion 
 install(DIRECTORY include/plumbline TYPE INCLUDE)
 install(TARGETS plumbline EXPORT plumbline-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(EXPORT plumbline-targets NAMESPACE plumbline:: DESTINATION ${package_dir})
-install(FILES cmake/plumbline-config.cmake cmake/Compiled.cmake ${version_file}
+install(FILES cmake/plumbline-config.cmake cmake/Compiled.cmake cmake/Csv.cmake ${version_file}
         DESTINATION ${package_dir})
 install(DIRECTORY src DESTINATION ${package_dir})
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/plumbline)

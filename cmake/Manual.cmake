@@ -17,7 +17,8 @@ function(plumbline_extract_doc_programs result)
         math(EXPR count "${count} + 1")
         set(path ${PROJECT_BINARY_DIR}/docs/docs_${stem}_${count}.cpp)
         plumbline_write(${path} "${code}")
-        if(NOT code MATCHES "plumbline/mpi.hpp")  # Those are built beside the MPI tests.
+        if(NOT code MATCHES "plumbline/mpi.hpp"  # Those are built beside the MPI tests.
+           AND (TARGET plumbline::csv OR NOT code MATCHES "plumbline/io/csv.hpp"))
           list(APPEND paths ${path})
         endif()
       endif()

@@ -1,9 +1,23 @@
-# Read by find_package(plumbline). Defines plumbline::plumbline and plumbline::compiled.
+# Read by find_package(plumbline). Defines plumbline::plumbline and plumbline::compiled, and
+# plumbline::csv for the component csv.
 
 include(CMakeFindDependencyMacro)
 if(NOT TARGET Eigen3::Eigen)
   find_dependency(Eigen3 NO_MODULE)  # Unversioned, to accept 3.4 and 5. The headers check it.
 endif()
+
+foreach(plumbline_component IN LISTS plumbline_FIND_COMPONENTS)
+  if(plumbline_component STREQUAL "csv")
+    include(${CMAKE_CURRENT_LIST_DIR}/Csv.cmake)
+  endif()
+  if(plumbline_component STREQUAL "csv" AND TARGET plumbline::csv)
+    set(plumbline_csv_FOUND TRUE)
+  elseif(plumbline_FIND_REQUIRED_${plumbline_component})
+    set(plumbline_FOUND FALSE)
+    set(plumbline_NOT_FOUND_MESSAGE "The one component is csv, and it needs libcsv and utf8proc.")
+    return()
+  endif()
+endforeach()
 
 if(TARGET plumbline::plumbline)
   return()

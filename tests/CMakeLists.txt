@@ -6,13 +6,17 @@ option(PLUMBLINE_JOIN_TESTS "One program for all folders: less work, but on one 
 plumbline_add_subdirectories()
 
 if(NOT TARGET plumbline_command OR NOT JQ)
-  plumbline_skip(command "the command's tests need CLI11, libcsv and jq")
+  plumbline_skip(command "the command's tests need CLI11, libcsv, utf8proc and jq")
 endif()
 if(NOT TARGET test_unload)
   plumbline_skip(processes "these tests need Linux and OpenMP")
 endif()
 
 file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
+if(NOT TARGET plumbline::csv)
+  list(FILTER files EXCLUDE REGEX "csv_test")
+  plumbline_skip(csv "read_csv needs libcsv and utf8proc")
+endif()
 foreach(file IN LISTS files)
   string(REGEX MATCH "^[^/]+" top ${file})
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${top}/CMakeLists.txt AND NOT top STREQUAL "support")

@@ -3,20 +3,18 @@
 
 find_package(Threads REQUIRED)
 find_package(CLI11 QUIET)
-find_path(CSV_INCLUDE_DIR csv.h)
-find_library(CSV_LIBRARY csv)
-if(NOT CLI11_FOUND OR NOT CSV_INCLUDE_DIR OR NOT CSV_LIBRARY)
-  message(STATUS "The command needs CLI11 and libcsv (Debian: libcli11-dev libcsv-dev)")
+if(NOT CLI11_FOUND OR NOT TARGET plumbline::csv)
+  message(STATUS "The command needs CLI11, libcsv and utf8proc "
+    "(Debian: libcli11-dev libcsv-dev libutf8proc-dev)")
   return()
 endif()
 
 add_library(plumbline_command_settings INTERFACE)
 target_include_directories(plumbline_command_settings INTERFACE .)
-target_include_directories(plumbline_command_settings SYSTEM INTERFACE ${CSV_INCLUDE_DIR})
 target_compile_definitions(plumbline_command_settings INTERFACE
   PLUMBLINE_COMMAND_VERSION="${PROJECT_VERSION}")
 target_link_libraries(plumbline_command_settings INTERFACE
-  plumbline_develop CLI11::CLI11 ${CSV_LIBRARY} Threads::Threads)
+  plumbline_develop CLI11::CLI11 plumbline::csv Threads::Threads)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp table/*.cpp)
 set(parts ${sources})

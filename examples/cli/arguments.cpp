@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "table/cells.hpp"
+#include "table/text.hpp"
 
 namespace cli {
 namespace {

@@ -11,7 +11,6 @@
 
 #include "plumbline/io/json.hpp"
 #include "plumbline/io/libsvm.hpp"
-#include "table/cells.hpp"
 #include "table/levels.hpp"
 #include "terminal.hpp"
 

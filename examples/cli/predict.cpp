@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "commands.hpp"
-#include "table/cells.hpp"
+#include "table/text.hpp"
 
 namespace cli {
 namespace {

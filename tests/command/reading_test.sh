@@ -18,6 +18,8 @@ tr , ' ' <clean.csv | fits
 tr ,. ';,' <clean.csv | fits
 tr ,. ';,' <clean.csv | sed 's/1200,5/1.200,5/' | fits
 sed 's/1200.5/"1,200.5"/; s/-4/−4/' clean.csv | fits
+sed '2,$s/^/$/; s/^$-4/($4.00)/; s/,-2.5,/,-250%,/; s/,\([0-3]\),/,\100%,/' clean.csv | fits
+sed '3s/east/ｅａｓｔ/' clean.csv | fits
 sed 's/$/\r/' clean.csv | fits
 tr '\n' '\r' <clean.csv | fits
 head -c -1 clean.csv | fits

@@ -8,7 +8,7 @@ cmake -S . -B "$build" --log-level=WARNING -DCMAKE_CXX_COMPILER=clang++ -DPLUMBL
   -DCMAKE_CXX_FLAGS="-O1 -gline-tables-only -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all" >/dev/null
 cmake --build "$build" --target fuzz_readers
 
-mkdir -p "$build"/{json,libsvm_model,libsvm_data,table}
+mkdir -p "$build"/{json,libsvm_model,libsvm_data,table,formula}
 cp tests/io/version1/*.json "$build/json"
 data=$build/libsvm_data/seed
 printf '%s\n' '5 1:1' '2 1:2.5 3:-1' '9 2:6e-1' '5 1:-1 2:2' '2 3:1' '9' >"$data"
@@ -24,7 +24,10 @@ printf '%s\r\n' 'oTitle' '' 'a;"b";w;y' 'x;1.234,5;2;yes' 'z;(3);1;no' ';;;' >"$
 printf '%s\n' $'\x10''1 2 3' '4  5 6' >"$build/table/spaces"
 { printf @ && cat "$data"; } >"$build/table/libsvm"
 
-for reader in json libsvm_model libsvm_data table; do
+printf %s 'log(y) ~ a * b + I(-x^2 / 3 > 1) + offset(sqrt(z)) - 1 | k + a:b' >"$build/formula/effects"
+printf %s 'b ~ (. - z)^2 + poly(`x`, degree = 2, raw = TRUE) / C(k) + poly(z, 3)' >"$build/formula/powers"
+
+for reader in json libsvm_model libsvm_data table formula; do
   echo "Fuzzing $reader for $seconds s; the log is $build/$reader.log"
   FUZZ_READER=$reader "$build/tests/fuzz/fuzz_readers" "$build/$reader" -max_total_time="$seconds" \
     -max_len=4096 -timeout=10 -rss_limit_mb=1000 -artifact_prefix="$build/$reader-" \

@@ -12,7 +12,9 @@
 #include <string>
 #include <variant>
 
+#include "fuzz/formula.hpp"
 #include "io/files.hpp"
+#include "plumbline/io/csv.hpp"
 #include "table/reader.hpp"
 
 namespace io_test {
@@ -74,6 +76,11 @@ void read_json(const std::string& text) {
   load_as<pl::SvcModel>(document);
   load_as<pl::SvrModel>(document);
   load_as<pl::OneClassModel>(document);
+  allowing_refusal([&] {
+    const auto model = pl::detail::io::from_document<pl::TableModel>(document, {memory_limit, 1});
+    require([&] { return to_text(reloaded(model)) == to_text(model); });
+    model.predict_labels(table_test::sample());
+  });
   load_as<pl::NormalEquations<Eigen::Dynamic>>(document);
   load_as<pl::RecursiveLeastSquares<double>>(document);
   load_as<pl::RecursiveLeastSquares<float, 2>>(document);
@@ -105,8 +112,15 @@ void read_libsvm_data(const std::string& text) {
 /// and must come again when the same text is read with the schema, as `predict` does.
 void read_table(const std::string& text) {
   if (text.empty()) return;
+  allowing_refusal([&] {
+    std::istringstream in(text.substr(1));
+    const pl::Table table = pl::read_csv(in, {.memory_limit = memory_limit});
+    pl::Design("~ .", table, memory_limit).apply(table, {.memory_limit = memory_limit});
+  });
   const auto has_flag = [&](int bit) { return (text[0] >> bit & 1) != 0; };
-  cli::TableOptions options{.drop_incomplete = has_flag(0), .memory_limit = memory_limit};
+  cli::TableOptions options;
+  options.drop_incomplete = has_flag(0);
+  options.memory_limit = memory_limit;
   if (has_flag(1)) options.missing = {"-200"};
   if (has_flag(2)) options.categorical = {"a"};
   if (has_flag(3)) options.weights = "w";
@@ -142,6 +156,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t siz
   static const auto read = std::map<std::string, void (*)(const std::string&)>{
       {"json", io_test::read_json},
       {"libsvm_model", io_test::read_libsvm_model},
+      {"formula", table_test::try_formula},
       {"libsvm_data", io_test::read_libsvm_data},
       {"table",
        io_test::read_table}}.at(std::getenv("FUZZ_READER"));

@@ -10,7 +10,8 @@ set(includes $<TARGET_PROPERTY:Eigen3::Eigen,INTERFACE_INCLUDE_DIRECTORIES>
              $<TARGET_PROPERTY:nlohmann_json::nlohmann_json,INTERFACE_INCLUDE_DIRECTORIES>
              ${MPI_CXX_INCLUDE_DIRS})
 set(environment CXX=${CMAKE_CXX_COMPILER} "INCLUDES=$<JOIN:${includes},:>"
-                WITH_MPI=$<$<TARGET_EXISTS:plumbline_mpi>:yes>)
+                WITH_MPI=$<$<TARGET_EXISTS:plumbline_mpi>:yes>
+                WITH_CSV=$<$<TARGET_EXISTS:plumbline::csv>:yes>)
 
 set(ways subdirectory fetch headers include)
 if(Eigen3_FOUND)  # An installed package needs an installed Eigen.

@@ -47,7 +47,8 @@ compile() {
 }
 
 # What users include. The rest of include/ is reached through these.
-public=(diagnostics inference least_squares linear predict rls streaming svm io/libsvm io/json ${WITH_MPI:+mpi})
+public=(diagnostics inference least_squares linear predict rls streaming svm table table_model
+  io/libsvm io/json ${WITH_CSV:+io/csv} ${WITH_MPI:+mpi})
 
 case $1 in
   install)

@@ -1,77 +1,44 @@
 #include "table/columns.hpp"
 
+#include <map>
 #include <set>
+#include <sstream>
 #include <utility>
 
-#include "table/cells.hpp"
+#include "plumbline/table/parse_formula.hpp"
 
 namespace cli {
-
-Header::Header(std::string file, Names names) : file_(std::move(file)), names_(std::move(names)) {
-  for (std::size_t j = 0; j < size(); ++j) {
-    by_lower_case_.emplace(lower_case(name(j)), j);
-    if (is_named(j)) named_size_ = j + 1;
-  }
-}
-
-std::string Header::list() const {
-  Names named = names_;
-  std::erase(named, "");
-  return listed(named);
-}
-
-std::optional<std::size_t> Header::find(const std::string& name) const {
-  const std::string wanted = printable(trimmed(name));
-  std::vector<std::size_t> exact;
-  std::vector<std::size_t> loose;
-  for (auto [at, end] = by_lower_case_.equal_range(lower_case(wanted)); at != end; ++at) {
-    (names_[at->second] == wanted ? exact : loose).push_back(at->second);
-  }
-  const auto& found = exact.empty() ? loose : exact;
-  if (found.size() > 1) {
-    fail(file_, ": columns ", found[0] + 1, " and ", found[1] + 1, " are both called ",
-         in_quotes(wanted), "; rename one, or pick others with --features");
-  }
-  return found.empty() ? std::nullopt : std::optional(found[0]);
-}
-
-std::size_t Header::position(const std::string& name, const std::string& asker) const {
-  if (const auto found = find(name)) return *found;
-  fail(file_, " has no column ", in_quotes(name), ", which ", asker, " names. Its columns are ",
-       list(), size() == 1 ? "; if they are not split rightly, add --delimiter" : "");
-}
-
 namespace {
 
 class Chooser {
  public:
-  Chooser(const Header& header, const std::deque<Record>& sample, const TableOptions& options)
-      : header_(header), sample_(sample), options_(options), codes_(options.missing) {
-    for (const std::string& entry : options.categorical) declare(entry);
-    for (const std::size_t j : positions(options.numeric, "--numeric")) {
-      if (declared_.contains(j)) {
-        fail("--numeric and --categorical both name ", in_quotes(header_.name(j)));
-      }
-      numeric_.insert(j);
-    }
-  }
+  using Role = Choice::Role;
 
-  Schema schema() {
-    Schema schema{.missing = options_.missing};
-    if (!options_.target.empty()) {
-      schema.target = target();
-    } else if (options_.target_use != Target::none) {
-      fail("name the column to predict with --target. ", header_.file(), " has ", header_.list());
+  Chooser(const csv::Reader& reader, const TableOptions& options)
+      : reader_(reader), header_(reader.header()), options_(options) {}
+
+  Choice choose(const Schema* schema) {
+    if (schema != nullptr) {
+      follow(*schema);
+    } else {
+      read_declarations();
+      options_.formula.empty() ? pick_by_flags() : pick_by_formula();
+      for (const auto& [j, reference] : declared_) {
+        if (!taken_.contains(j) && !is_among(j, options_.clusters, "--cluster")) {
+          fail("--categorical names ", in_quotes(header_.name(j)), ", which is not in use");
+        }
+      }
     }
-    if (!options_.weights.empty()) take(header_.position(options_.weights, "--weights"));
-    for (const std::size_t j : features()) schema.columns.push_back(column(j));
-    if (schema.columns.empty()) fail(header_.file(), " has no column left to use as a feature");
-    refuse_unreadable();
-    for (const auto& [j, reference] : declared_) {
-      if (taken_.contains(j)) continue;
-      fail("--categorical names ", in_quotes(header_.name(j)), ", which is not in use");
+    if (!options_.weights.empty()) {
+      add_numbers(Role::weight, header_.position(options_.weights, "--weights"));
     }
-    return schema;
+    for (const std::size_t j : positions(options_.clusters, "--cluster")) {
+      choice_.uses.push_back({Role::cluster, {header_.name(j), j, Column::Kind::categorical}});
+    }
+    for (const std::size_t j : positions(options_.keep, "--keep")) {
+      choice_.uses.push_back({Role::kept, {header_.name(j), j, Column::Kind::verbatim}});
+    }
+    return std::move(choice_);
   }
 
  private:
@@ -88,109 +55,170 @@ class Chooser {
     return found;
   }
 
-  void declare(const std::string& entry) {
-    const std::size_t equals = header_.find(entry) ? std::string::npos : entry.find('=');
-    for (const std::size_t j : positions({entry.substr(0, equals)}, "--categorical")) {
-      declared_[j] =
-          equals == std::string::npos ? Names{} : Names{printable(entry.substr(equals + 1))};
+  bool is_among(std::size_t j, const Names& entries, const char* flag) const {
+    return std::ranges::count(positions(entries, flag), j) > 0;
+  }
+
+  void read_declarations() {
+    for (const std::string& entry : options_.categorical) {
+      const std::size_t equals = header_.find(entry) ? std::string::npos : entry.find('=');
+      for (const std::size_t j : positions({entry.substr(0, equals)}, "--categorical")) {
+        declared_[j] = equals == std::string::npos ? Names{} : Names{entry.substr(equals + 1)};
+      }
     }
+    for (const std::size_t j : positions(options_.numeric, "--numeric")) {
+      if (declared_.contains(j)) {
+        fail("--numeric and --categorical both name ", in_quotes(header_.name(j)));
+      }
+      numeric_.insert(j);
+    }
+    for (const std::size_t j : positions(options_.ignore, "--ignore")) left_out_.insert(j);
+  }
+
+  csv::Field& add(Role role, std::size_t j) {
+    if (declared_.contains(j)) {
+      choice_.uses.push_back({role, {header_.name(j), j, Column::Kind::categorical}, declared_[j]});
+    } else {
+      const csv::Field numbers{
+          .name = header_.name(j), .position = j, .allows_leading_zeros = true};
+      choice_.uses.push_back({role, numeric_.contains(j) ? numbers : reader_.guess(j)});
+    }
+    return choice_.uses.back().field;
+  }
+
+  void add_numbers(Role role, std::size_t j) {
+    choice_.uses.push_back({role, {header_.name(j), j, Column::Kind::number, {}, true, false}});
   }
 
   std::size_t take(std::size_t j) {
-    if (!taken_.insert(j).second)
-      fail("column ", in_quotes(header_.name(j)), " is asked for twice");
-    return j;
+    if (taken_.insert(j).second) return j;
+    fail("column ", in_quotes(header_.name(j)), " is asked for twice");
   }
 
-  Column target() {
-    const std::size_t j = take(header_.position(options_.target, "--target"));
-    if (options_.target_use != Target::number) {
-      Column labels = column(j);
-      unreadable_.clear();  // 1st, 2nd and 3rd are good labels.
-      if (options_.target_use == Target::label && !labels.has_levels()) {
-        labels.kind = Column::Kind::numeral;
-      }
-      return labels;
+  void add_target(std::size_t j) {
+    if (options_.target_use == Target::number) {
+      if (declared_.contains(j)) fail("the target must be a number here, so not --categorical");
+      return add_numbers(Role::target, j);
     }
-    if (declared_.contains(j)) fail("the target must be a number here, so not --categorical");
-    return {header_.name(j)};
+    csv::Field& field = add(Role::target, j);
+    field.is_doubtful = false;  // 1st, 2nd and 3rd are good labels.
+    field.allows_leading_zeros = true;
+    if (options_.target_use == Target::label && field.holds_numbers()) {
+      field.kind = Column::Kind::numeral;
+    }
   }
 
-  std::vector<std::size_t> features() {
-    std::vector<std::size_t> chosen = positions(options_.features, "--features");
-    for (const std::size_t j : chosen) take(j);
-    if (!chosen.empty()) return chosen;
+  void pick_by_flags() {
+    std::optional<std::size_t> target;
+    if (!options_.target.empty()) {
+      target = take(header_.position(options_.target, "--target"));
+    } else if (options_.target_use != Target::none) {
+      fail("name the column to predict with --target. ", header_.file(), " has ",
+           listed(header_.named()));
+    }
+    if (!options_.weights.empty()) take(header_.position(options_.weights, "--weights"));
+    for (const std::size_t j : positions(options_.features, "--features"))
+      add(Role::feature, take(j));
+    for (const std::size_t j : positions(options_.clusters, "--cluster")) left_out_.insert(j);
+    for (const std::size_t j : positions(options_.keep, "--keep")) left_out_.insert(j);
+    for (std::size_t j = 0; j < header_.size() && options_.features.empty(); ++j) {
+      if (taken_.contains(j) || left_out_.contains(j) || !reader_.is_named(j)) continue;
+      add(Role::feature, take(*header_.find(header_.name(j))));
+    }
+    if (choice_.uses.empty()) fail(header_.file(), " has no column left to use as a feature");
+    if (target && options_.target_use != Target::none) add_target(*target);
+  }
 
-    const auto ignored_list = positions(options_.ignore, "--ignore");
-    const std::set<std::size_t> ignored(ignored_list.begin(), ignored_list.end());
+  /// `.` leaves out the weights, unless the formula also names them.
+  tables::Formula parsed() {
     for (std::size_t j = 0; j < header_.size(); ++j) {
-      if (taken_.contains(j) || ignored.contains(j)) continue;
-      if (header_.is_named(j)) {
-        chosen.push_back(take(j));
-      } else if (first_value(j) != nullptr) {
-        options_.note(text("left out column ", j + 1, ", which has no name"));
+      if (header_.is_named(j) && !left_out_.contains(j)) choice_.offered.push_back(header_.name(j));
+    }
+    if (const auto weights =
+            options_.weights.empty() ? std::nullopt : header_.find(options_.weights)) {
+      try {
+        Names others = choice_.offered;
+        std::erase(others, header_.name(*weights));
+        tables::Formula formula = tables::parse_formula(choice_.formula, others);
+        choice_.offered = others;
+        return formula;
+      } catch (const pl::InvalidInput&) {
       }
     }
-    return chosen;
+    return tables::parse_formula(choice_.formula, choice_.offered);
   }
 
-  bool is_value(std::string_view cell) const {
-    return !is_missing_word(cell) && !codes_.has_text_or_value(cell);
-  }
-
-  const Record* first_value(std::size_t j) const {
-    for (const Record& record : sample_) {
-      if (is_value(record[j])) return &record;
+  void pick_by_formula() {
+    if (!options_.target.empty() || !options_.features.empty()) {
+      fail("--formula names the target and the features, so leave out --target and --features");
     }
-    return nullptr;
-  }
-
-  /// One number makes a column numeric: a word among numbers is then an error, not a level.
-  Column column(std::size_t j) {
-    if (const auto found = declared_.find(j); found != declared_.end()) {
-      return {header_.name(j), Column::Kind::categorical, found->second};
+    if (!is_utf8(options_.formula)) fail("the formula is not UTF-8 text");
+    choice_.formula = csv::normalized(options_.formula);
+    const tables::Formula formula = parsed();
+    if (formula.response < 0 && options_.target_use != Target::none) {
+      fail("the formula needs the column to predict before its ~");
     }
-    if (numeric_.contains(j)) return {.name = header_.name(j), .allows_leading_zeros = true};
-    std::size_t values = 0;
-    std::size_t near_numbers = 0;
-    for (const Record& record : sample_) {
-      if (!is_value(record[j])) continue;
-      if (is_number(record[j])) return {header_.name(j)};
-      ++values;
-      if (resembles_number(record[j])) ++near_numbers;
+    const auto needed = formula.needed(true);
+    for (pl::Index v = 0; v < needed.size(); ++v) {
+      const bool is_target = v == formula.response;
+      for (const tables::Step& step : formula.variables[v].steps) {
+        if (needed[v] == 0 || step.kind != tables::Step::Kind::column) continue;
+        const std::size_t j = *header_.find(pl::detail::name_of(formula.columns, step.index));
+        if (!taken_.insert(j).second) continue;
+        // The design raises what it must: it knows whether the column is declared to be levels.
+        csv::Field& field = add(is_target ? Role::target : Role::feature, j);
+        field.defers = formula.variables[v].is_declared_factor();
+        if (choice_.uses.back().reference.empty()) continue;
+        fail("with --formula the reference is the first level in sorted order, so name only the",
+             " column in --categorical");
+      }
     }
-    if (2 * near_numbers > values) unreadable_.push_back(j);
-    return {header_.name(j), values > 0 ? Column::Kind::text : Column::Kind::number};
   }
 
-  /// Dates and prices would otherwise become thousands of levels.
-  void refuse_unreadable() const {
-    if (unreadable_.empty()) return;
-    std::string names;
-    for (const std::size_t j : unreadable_) names += (names.empty() ? "" : ",") + header_.name(j);
-    const std::size_t j = unreadable_.front();
-    const Record& record = *first_value(j);
-    fail(header_.file(), ", line ", record.line(), ", column ", in_quotes(header_.name(j)), ": ",
-         in_quotes(record[j]), " is neither a plain number nor a word. Add --ignore ",
-         shell_word(names), ", or --categorical ", shell_word(names),
-         " to make each value a level");
+  void follow(const Schema& schema) {
+    const bool predicts = options_.target_use == Target::if_present;
+    const auto add_known = [&](Role role, const Column& column) {
+      const bool is_text = predicts && column.kind == Column::Kind::text;
+      choice_.uses.push_back({role,
+                              {column.name, header_.position(column.name, "the model"),
+                               is_text ? Column::Kind::categorical : column.kind, column.levels,
+                               true, false, predicts && role == Role::target}});
+    };
+    for (const Column& column : schema.columns) add_known(Role::feature, column);
+    if (!schema.target || options_.target_use == Target::none) return;
+    std::vector<Column> targets{*schema.target};
+    if (schema.design) {
+      const tables::Encoding& learned = *encoding(*schema.design);
+      const tables::Variable& response = learned.parsed.variables[learned.parsed.response];
+      if (response.column() < 0 || schema.target->levels.empty() ||
+          learned.bases[learned.parsed.response].from_numbers) {
+        targets.clear();
+        for (const tables::Step& step : response.steps) {
+          if (step.kind != tables::Step::Kind::column) continue;
+          targets.push_back({pl::detail::name_of(learned.parsed.columns, step.index)});
+        }
+      }
+    }
+    const auto is_absent = [&](const Column& column) { return !header_.find(column.name); };
+    if (predicts && std::ranges::any_of(targets, is_absent)) return;
+    for (const Column& column : targets) add_known(Role::target, column);
   }
 
-  const Header& header_;
-  const std::deque<Record>& sample_;
+  const csv::Reader& reader_;
+  const csv::Header& header_;
   const TableOptions& options_;
-  MissingCodes codes_;
+  Choice choice_;
   std::map<std::size_t, Names> declared_;  ///< With the reference level, if one is named.
   std::set<std::size_t> numeric_;
+  std::set<std::size_t> left_out_;
   std::set<std::size_t> taken_;
-  std::vector<std::size_t> unreadable_;
 };
 
 }  // namespace
 
-Schema choose_columns(const Header& header, const std::deque<Record>& sample,
-                      const TableOptions& options) {
-  return Chooser(header, sample, options).schema();
+Choice choose_columns(const csv::Reader& reader, const TableOptions& options,
+                      const Schema* schema) {
+  return Chooser(reader, options).choose(schema);
 }
 
 }  // namespace cli

@@ -3,26 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "plumbline/io/json.hpp"
-#include "table/cells.hpp"
+#include "plumbline/io/json/levels.hpp"
 
 namespace cli {
-namespace {
-
-std::string loosely(std::string_view cell) {
-  if (cell.ends_with('.')) cell.remove_suffix(1);
-  return lower_case(cell);
-}
-
-/// pandas writes a column of whole numbers as 1.0, 2.0 once it has a gap.
-std::string level_of(std::string_view cell) {
-  const std::size_t digits_end = cell.find_first_not_of("-0123456789");
-  const bool is_whole = digits_end > 0 && digits_end != std::string_view::npos &&
-                        (cell.substr(digits_end) == ".0" || cell.substr(digits_end) == ",0");
-  return printable(is_whole ? cell.substr(0, digits_end) : cell);
-}
-
-}  // namespace
 
 Levels::Levels(const Column& column) {
   for (const std::string& name : column.levels) {
@@ -34,36 +17,30 @@ Levels::Levels(const Column& column) {
   }
 }
 
-std::optional<std::size_t> Levels::find(std::string_view cell) const {
-  const auto found = codes_.find(level_of(cell));
+std::optional<std::size_t> Levels::find(const std::string& level) const {
+  const auto found = codes_.find(level);
   return found == codes_.end() ? std::nullopt : std::optional(found->second);
 }
 
-std::size_t Levels::add(std::string_view cell) {
-  spellings_.emplace(loosely(cell), printable(cell));
-  codes_.emplace(level_of(cell), size());
-  levels_.push_back({level_of(cell)});
-  return size() - 1;
+std::size_t Levels::add(const std::string& level) {
+  const auto [entry, is_new] = codes_.try_emplace(level, size());
+  if (is_new) levels_.push_back({level});
+  return entry->second;
 }
 
-const std::string* Levels::twin_of(std::string_view cell) const {
-  const auto found = spellings_.find(loosely(cell));
-  return found == spellings_.end() ? nullptr : &found->second;
-}
-
-std::size_t Levels::add_numeral(std::string_view cell, double number,
+std::size_t Levels::add_numeral(const std::string& label, double number,
                                 const std::function<std::string()>& where) {
-  const std::string label = label_text(cell, number);
   if (const auto known = find(label)) return *known;
   // From 2^53 on, it is whole numbers that differ and still round alike.
   const auto twin = std::ranges::find(levels_, std::optional(number), &Level::number);
   if (twin != levels_.end() && std::abs(number) < 0x1p53) {
-    fail(where(), ": the label ", in_quotes(cell), " is the same number as ", in_quotes(twin->name),
+    fail(where(), ": the label ", in_quotes(label), " is the same number as ",
+         in_quotes(twin->name),
          " above. Spell them alike, or, if they are different classes, name the column of a CSV",
          " file with --categorical");
   }
-  if (size() == max_levels) {
-    fail(where(), ": the target has more than ", max_levels, " different values, which look like",
+  if (size() == max_classes) {
+    fail(where(), ": the target has more than ", max_classes, " different values, which look like",
          " measurements rather than classes. Add --task regression");
   }
   const std::size_t code = add(label);
@@ -75,7 +52,7 @@ std::vector<Levels::Level*> Levels::in_order(const Column& column) {
   std::vector<Level*> order;
   for (const auto& [name, code] : codes_) order.push_back(&levels_[code]);
   if (column.levels.empty()) return order;
-  const auto reference = std::ranges::find(order, level_of(column.levels[0]), &Level::name);
+  const auto reference = std::ranges::find(order, csv::level_of(column.levels[0]), &Level::name);
   if (reference == order.end()) {
     Names names;
     for (const Level* level : order) names.push_back(level->name);

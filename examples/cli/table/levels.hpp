@@ -5,7 +5,6 @@
 #include <map>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "table/schema.hpp"
@@ -20,13 +19,12 @@ class Levels {
   explicit Levels(const Column& column);
 
   std::size_t size() const { return levels_.size(); }
-  std::optional<std::size_t> find(std::string_view cell) const;
-  std::size_t add(std::string_view cell);
-  /// An earlier level that differs only by case or a final full stop, or null.
-  const std::string* twin_of(std::string_view cell) const;
+  std::optional<std::size_t> find(const std::string& level) const;
+  /// Its code, whether it is new or not.
+  std::size_t add(const std::string& level);
 
-  /// The code of a label in a column of numbers. Fails at `where` if it cannot be a class.
-  std::size_t add_numeral(std::string_view cell, double number,
+  /// The same for a `label_text`. Fails at `where` if it cannot be a class.
+  std::size_t add_numeral(const std::string& label, double number,
                           const std::function<std::string()>& where);
 
   /// Some row that will be fitted has this level.
@@ -56,7 +54,6 @@ class Levels {
 
   std::vector<Level> levels_;  ///< By code.
   std::map<std::string, std::size_t> codes_;
-  std::map<std::string, std::string> spellings_;
 };
 
 /// The class that stands for each level of a target: its number if all are different numbers, and

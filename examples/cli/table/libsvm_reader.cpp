@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "plumbline/io/libsvm.hpp"
-#include "table/cells.hpp"
 #include "table/levels.hpp"
 #include "table/reader.hpp"
 
@@ -25,7 +24,8 @@ class LibsvmReader final : public Reader {
     if (options.delimiter || options.decimal_mark || options.header_line ||
         !options.missing.empty() || !options.level_words.empty() || !options.target.empty() ||
         !options.weights.empty() || !options.features.empty() || !options.ignore.empty() ||
-        !options.categorical.empty() || !options.numeric.empty()) {
+        !options.categorical.empty() || !options.numeric.empty() || !options.formula.empty() ||
+        !options.keep.empty() || !options.clusters.empty()) {
       fail(lines.name(), " is a LIBSVM file, with the target first on each line, so flags about",
            " columns and cells do not apply. If it is a table, add --format csv");
     }
@@ -110,12 +110,13 @@ class LibsvmReader final : public Reader {
     double* const y = data.y.data();
     if (std::exchange(finds_classes_, false)) {
       for (std::size_t i = 0; i < labels.size(); ++i) {
-        levels.add_numeral(labels[i], y[i], [&] { return lines_.place(data.lines[i]); });
+        levels.add_numeral(csv::label_text(labels[i], y[i]), y[i],
+                           [&] { return lines_.place(data.lines[i]); });
       }
       levels.settle_target(*schema_.target);
     }
     for (std::size_t i = 0; i < labels.size(); ++i) {
-      const auto code = levels.find(label_text(labels[i], y[i]));
+      const auto code = levels.find(csv::label_text(labels[i], y[i]));
       y[i] = code ? levels.value(*code).value_or(NAN) : NAN;
     }
   }

@@ -8,16 +8,14 @@
 #include <string>
 #include <vector>
 
+#include "table/text.hpp"
+
 namespace cli {
 
-inline constexpr std::size_t max_line_bytes = std::size_t{16} << 20U;
-inline constexpr std::size_t max_columns = 100'000;
-inline constexpr std::size_t max_levels = 1000;
-inline constexpr std::size_t max_features = 10'000'000;
+using csv::sample_rows;
 
-/// A file's layout and the kinds of its columns are judged on its first rows.
-inline constexpr std::size_t sample_rows = 1000;
-inline constexpr std::size_t sample_bytes = std::size_t{4} << 20U;
+inline constexpr std::size_t max_classes = 1000;
+inline constexpr std::size_t max_features = 10'000'000;
 
 enum class Format { csv, libsvm };
 
@@ -30,36 +28,33 @@ enum class Target {
   if_present  ///< As in the given schema. A row without one gets weight 0.
 };
 
-/// Whatever is unset is found from the file.
-struct TableOptions {
-  std::optional<Format> format{};
-  std::optional<char> delimiter{};
-  std::optional<char> decimal_mark{};
-  std::optional<std::size_t> header_line{};  ///< 0 if there is no header.
-  std::vector<std::size_t> skip_lines{};
-  std::vector<std::string> missing{};
-  std::vector<std::string> level_words{};  ///< Such as NA, where it stands for North America.
+/// The flag for one of `pl::CsvOptions`.
+inline std::string flag_for(std::string_view option, std::string_view value) {
+  if (option == "decimal_mark") return value == "." ? "--decimal point" : "--decimal comma";
+  const std::string name =
+      option == "header_line" ? "header" : replaced(std::string(option), "_", "-");
+  return "--" + name + (value.empty() ? "" : " " + shell_word(value));
+}
+
+/// An entry of a list of columns is a name, or several with commas between them. One of
+/// `categorical` may be NAME=REFERENCE.
+struct TableOptions : csv::Settings {
+  TableOptions() { spell = flag_for; }
+
+  std::optional<Format> format;
   bool drop_incomplete = false;
   bool zero_based = false;
   bool precomputed = false;  ///< LIBSVM data are a kernel matrix, after 0:serial.
 
   Target target_use = Target::none;
-  std::string target{};
-  std::string weights{};
-  /// Each entry is a name, or several with commas between them.
-  std::vector<std::string> features{};
-  std::vector<std::string> ignore{};
-  std::vector<std::string> categorical{};  ///< NAME or NAME=REFERENCE.
-  std::vector<std::string> numeric{};
-
-  std::size_t memory_limit = std::size_t{4} << 30U;
+  std::string target;
+  std::string weights;
+  std::string formula;
+  Names keep;      ///< Columns to carry along as text.
+  Names clusters;  ///< Columns to number by their levels.
 
   /// Marks the rows of a block that will not be fitted, given their targets and weights.
-  std::function<std::vector<bool>(std::span<const double>, std::span<const double>)> hold_out{};
-
-  /// Hears of whatever the reader leaves out or decides.
-  std::function<void(const std::string&)> note = [](const std::string&) {};
-  std::function<void(std::size_t bytes_read)> progress = [](std::size_t) {};
+  std::function<std::vector<bool>(std::span<const double>, std::span<const double>)> hold_out;
 };
 
 }  // namespace cli

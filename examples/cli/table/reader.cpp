@@ -1,8 +1,24 @@
 #include "table/reader.hpp"
 
-#include "table/layout.hpp"
+#include <sstream>
 
 namespace cli {
+namespace {
+
+Format find_format(const Lines& lines, const TableOptions& options) {
+  if (options.format) return *options.format;
+  for (const Line& line : lines.sample()) {
+    std::istringstream words(line.text.substr(0, line.text.find('#')));
+    std::string label;
+    std::string entry;
+    if (!(words >> label)) continue;
+    if (!csv::parse_number(label, '.')) break;
+    if (words >> entry) return entry.find(':') != std::string::npos ? Format::libsvm : Format::csv;
+  }
+  return Format::csv;
+}
+
+}  // namespace
 
 std::string missing_by_column(const RowCounts& counts) {
   Names entries;

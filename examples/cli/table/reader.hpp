@@ -12,15 +12,15 @@
 #include <variant>
 #include <vector>
 
-#include "table/lines.hpp"
 #include "table/options.hpp"
 #include "table/schema.hpp"
 
 namespace cli {
 
-using Dense = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
-using Sparse = Eigen::SparseMatrix<double, Eigen::RowMajor>;
-using Matrix = std::variant<Dense, Sparse>;
+using csv::Line, csv::Lines;
+using Dense = pl::DesignMatrix::Dense;
+using Sparse = pl::DesignMatrix::Sparse;
+using Matrix = pl::DesignMatrix::Storage;
 
 struct Data {
   Matrix X;
@@ -28,6 +28,10 @@ struct Data {
   Eigen::VectorXd weights;         ///< Ones if there are none.
   std::vector<std::size_t> lines;  ///< Where each row stands in the file.
   std::vector<bool> held{};        ///< Empty, or whether each row is held out.
+  Eigen::VectorXd offset{};        ///< Empty if there is none.
+  pl::LabelMatrix groups{};        ///< A column for each fixed effect.
+  pl::LabelMatrix clusters{};
+  std::vector<Names> kept{};  ///< A column for each of the reader's `kept_names`.
 
   std::size_t rows() const { return lines.size(); }
   Eigen::Index features() const {
@@ -62,12 +66,14 @@ class Reader {
   /// A multiple of `sample_rows` that takes a few megabytes.
   virtual std::size_t block_rows() const = 0;
 
+  const Names& kept_names() const { return kept_names_; }
   const Schema& schema() const { return schema_; }
   const RowCounts& counts() const { return counts_; }
 
  protected:
   Schema schema_;
   RowCounts counts_;
+  Names kept_names_;
 };
 
 /// A `schema`, if given, is followed in place of the options' choice of columns. The readers keep

@@ -5,20 +5,17 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "plumbline/io/csv/column.hpp"
+#include "plumbline/table.hpp"
 #include "table/options.hpp"
-#include "table/text.hpp"
 
 namespace cli {
 
 struct Column {
-  enum class Kind {
-    number,
-    numeral,     ///< Labels that are numbers, with spellings that matter: 007.
-    text,        ///< Found to hold words. A number in it is an error.
-    categorical  ///< Declared so by the user. Numbers are levels too.
-  };
+  using Kind = csv::Field::Kind;
 
   std::string name;
   Kind kind = Kind::number;
@@ -26,7 +23,6 @@ struct Column {
   Names levels{};
   /// For a target, the number by which the model knows each level.
   std::vector<double> classes{};
-  bool allows_leading_zeros = false;
 
   bool has_levels() const { return kind != Kind::number; }
   bool holds_numbers() const { return kind == Kind::number || kind == Kind::numeral; }
@@ -48,13 +44,24 @@ struct Schema {
   Names missing{};
   std::size_t features = 0;
   bool zero_based = false;
+  bool has_intercept = true;
+  /// Only with a formula. `columns` are then those that its right side uses.
+  std::optional<pl::Design> design{};
+
+  Names effect_names() const { return design ? design->group_names() : Names{}; }
+
+  /// Each with its features.
+  std::vector<std::pair<std::string, std::vector<pl::Index>>> terms() const;
 
   /// visit(name) for the first `most` features. A LIBSVM file may have millions, named by index.
   template <class Visit>
   void for_each_name(const Visit& visit, std::size_t most = SIZE_MAX) const {
     std::size_t j = 0;
+    if (design) {
+      for (; j < std::min(features, most); ++j) visit(design->names()[j]);
+    }
     for (const Column& column : columns) {
-      for (std::size_t k = 1; k <= column.width() && j < most; ++k, ++j) {
+      for (std::size_t k = 1; k <= column.width() && j < std::min(features, most); ++k, ++j) {
         visit(column.has_levels() ? column.name + "=" + column.levels[k] : column.name);
       }
     }
@@ -67,5 +74,10 @@ struct Schema {
     return names;
   }
 };
+
+Schema schema_of(const pl::Design& design);
+
+/// The schema's own, or else that of `target ~ .`.
+pl::Design design_of(const Schema& schema, std::size_t memory_limit);
 
 }  // namespace cli

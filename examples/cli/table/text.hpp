@@ -1,53 +1,37 @@
-// Putting messages together, and the user's text into them.
+// The library's words for messages, and the command's own.
 #pragma once
 
-#include <cstddef>
-#include <sstream>
+#include <algorithm>
+#include <cctype>
 #include <string>
 #include <string_view>
-#include <vector>
 
-#include "plumbline/core/errors.hpp"
+#include "plumbline/io/csv/numbers.hpp"
+#include "plumbline/io/csv/splitter.hpp"
 
 namespace cli {
 
-using Names = std::vector<std::string>;
+namespace pl = plumbline;
+namespace csv = pl::detail::csv;
+namespace tables = pl::detail::tables;
 
-template <class... Parts>
-std::string text(const Parts&... parts) {
-  std::ostringstream out;
-  (out << ... << parts);
-  return out.str();
-}
+using csv::is_number, csv::is_utf8, csv::parse_plain, csv::trimmed;
+using pl::detail::text;
+using tables::counted, tables::exact_text, tables::in_quotes, tables::listed, tables::lower_case;
+using tables::Names, tables::printable, tables::replaced;
 
 template <class... Parts>
 [[noreturn]] void fail(const Parts&... cause) {
-  throw plumbline::InvalidInput(text(cause...));
+  throw pl::InvalidInput(text(cause...));
 }
 
-/// By the rules of the JSON writer, so that whatever passes can be saved.
-bool is_utf8(std::string_view raw);
-
-/// Safe for a terminal: white space becomes a blank, and any other control character \xNN.
-std::string printable(std::string_view raw);
-
-/// Printable, in quotes, and cut short if it is long.
-std::string in_quotes(std::string_view raw);
-
 /// As it must be typed in a shell.
-std::string shell_word(std::string_view word);
-
-/// "a, b, c", cut short if there are many.
-std::string listed(const Names& names);
-
-/// "1 row", "2 rows".
-std::string counted(std::size_t count, std::string_view noun);
-
-/// The shortest text that reads back as the same double.
-std::string exact_text(double value);
-
-std::string lower_case(std::string_view raw);
-std::string_view trimmed(std::string_view raw);
-std::string replaced(std::string whole, std::string_view from, std::string_view to);
+inline std::string shell_word(std::string_view word) {
+  const bool plain = std::all_of(word.begin(), word.end(), [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '_' || c == '-' || c == '.' || c == ',';
+  });
+  const std::string shown = printable(word.substr(0, 200));
+  return plain ? shown : text('\'', replaced(shown, "'", "'\\''"), '\'');
+}
 
 }  // namespace cli

@@ -19,4 +19,13 @@ struct Dataset {
   std::optional<Eigen::VectorXd> weights;
 };
 
+/// The options with X's own names, if it has some and they have none.
+template <class Options>
+std::optional<Options> with_names(const Options& options, const Input& X) {
+  if (X.names(options.names).size() == options.names.size()) return std::nullopt;
+  Options named = options;
+  named.names = X.names(options.names);
+  return named;
+}
+
 }  // namespace plumbline::detail::analysis

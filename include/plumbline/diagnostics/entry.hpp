@@ -13,6 +13,7 @@
 namespace plumbline::detail::analysis {
 
 PLUMBLINE_ENTRY Diagnostics diagnose_rows(const Dataset& data, const DiagnoseOptions& options) {
+  if (const auto named = with_names(options, data.X)) return diagnose_rows(data, *named);
   check_options(options);
   const Analysis run(options, options.intercept);
   const Observations rows = checked_rows(data);

@@ -10,6 +10,7 @@
 namespace plumbline::detail::analysis {
 
 PLUMBLINE_ENTRY Inference infer_rows(const Dataset& data, const InferenceOptions& options) {
+  if (const auto named = with_names(options, data.X)) return infer_rows(data, *named);
   const double doubles = Basis::doubles(checked_rows(data));
   const Sample sample{data.X.view(), data.X.from_float(), *data.y,
                       data.weights ? &*data.weights : nullptr};

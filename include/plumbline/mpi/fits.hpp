@@ -140,7 +140,7 @@ inline std::vector<linear::Fitted> fit_path(MpiReduction& ranks, linear::Rows ro
     if (!ranks.ran_out_of_time(fit.report.status)) continue;
     fit.report.status = Status::time_limit;
     fit.report.warnings.clear();
-    linear::warn(fit.report);
+    linear::warn(fit.report, options.names);
   }
   return fits;
 }

@@ -31,6 +31,12 @@ class Dictionary {
     return entry->second;
   }
 
+  /// The new text must not be that of another code.
+  void respell(int code, const std::string& text) {
+    codes_.erase((*this)[code]);
+    codes_[texts_[static_cast<std::size_t>(code)] = text] = code;
+  }
+
  private:
   Names texts_;
   std::unordered_map<std::string, int> codes_;

@@ -41,7 +41,10 @@ class Encoder {
       const Index row = data.rows[static_cast<std::size_t>(i)];
       find_levels(row);
       if (has_response_) data.y[i] = response(row);
-      for (const Index v : formula_.offsets) data.offset[i] += frame_.value(v, row);
+      for (const Index v : formula_.offsets) {
+        if (is_finite(data.offset[i] += frame_.value(v, row))) continue;
+        frame_.refuse_value(formula_.offsets, row, "the offset");
+      }
       for (Index k = 0; k < groups_.size(); ++k) data.groups(i, k) = groups_[k];
       if (sparse != nullptr) sparse->startVec(i);
       for (Index t = 0; t < formula_.terms.size(); ++t) {

@@ -15,7 +15,7 @@
 namespace plumbline::detail::linear {
 
 inline Rows rows_of(const MatrixRef& X, const VectorRef& y, const WeightsRef& weights) {
-  return {X.view(), to_vector(y.dense(), "y"), weights.values(X.view().rows())};
+  return {X.view(), to_vector(y.dense(), "y"), weights.values(X.view().rows()), 1, X.names({})};
 }
 
 /// A fit at each of the `lassos`, in their order.
@@ -63,7 +63,8 @@ inline LogisticModel logistic_model(const Eigen::VectorXd& classes, const Eigen:
 struct Classification {
   Classification(const MatrixRef& X, const LabelsRef& labels, const WeightsRef& weights,
                  const LinearOptions& given)
-      : rows{X.view(), to_vector(labels.dense(), "labels"), weights.values(X.view().rows())},
+      : rows{X.view(), to_vector(labels.dense(), "labels"), weights.values(X.view().rows()), 1,
+             X.names({})},
         options(given) {
     check_not_empty(rows.X, "X");
     check_rows(rows.y.size(), "labels", rows.X.rows());

@@ -22,8 +22,9 @@ inline std::unique_ptr<LinearSolver> solver_for(const Problem& problem, const Ru
   return std::make_unique<Newton>(problem, run);
 }
 
-PLUMBLINE_COLD inline void warn(LinearReport& report) {
-  const auto named = [](const std::vector<Index>& columns) {
+PLUMBLINE_COLD inline void warn(LinearReport& report, const std::vector<std::string>& names) {
+  const auto named = [&](const std::vector<Index>& columns) {
+    if (!names.empty()) return listed_names(names, columns);
     return text(columns.size() == 1 ? "column " : "columns ",
                 listed(columns, [](Index j) { return std::to_string(j); }), " (counting from 0)");
   };
@@ -81,7 +82,8 @@ class Path {
       std::sort(columns->begin(), columns->end());
       columns->erase(std::unique(columns->begin(), columns->end()), columns->end());
     }
-    if (report.status != Status::converged || !report.dependent_columns.empty()) warn(report);
+    if (report.status != Status::converged || !report.dependent_columns.empty())
+      warn(report, problem_.names);
     report.seconds = clock_.lap();
     return {problem_.to_model(std::move(solution.b)), std::move(report)};
   }

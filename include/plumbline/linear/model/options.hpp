@@ -6,6 +6,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <string>
+#include <vector>
 
 #include "plumbline/linear/model/report.hpp"
 #include "plumbline/model/linear_model.hpp"
@@ -48,6 +50,8 @@ struct LinearOptions {
   Folds folds = 5;
   std::uint64_t seed = 0;
   Score score{};
+  /// One for each column, for warnings. Empty gives those of a `DesignMatrix`, or else numbers.
+  std::vector<std::string> names{};
 };
 
 }  // namespace plumbline

@@ -3,8 +3,11 @@
 #include <Eigen/Core>
 #include <algorithm>
 #include <optional>
+#include <string>
 #include <utility>
+#include <vector>
 
+#include "plumbline/data/names.hpp"
 #include "plumbline/data/order.hpp"
 #include "plumbline/linalg/norms.hpp"
 #include "plumbline/linear/problem/penalty.hpp"
@@ -29,6 +32,7 @@ struct Rows {
   Eigen::VectorXd y;
   Eigen::VectorXd weights;
   Index outputs = 1;  ///< If more, the loss is multinomial and y numbers the classes from 0.
+  std::vector<std::string> names{};  ///< X's own, if it has any.
 };
 
 /// Checked, and immutable. Rows may lie on several ranks; sums over them go through `reduction`.
@@ -39,6 +43,8 @@ class Problem {
   Problem(Rows rows, const LinearOptions& options, const Reduction& reduction)
       : executor{default_isa(), options.threads},
         memory_limit(options.memory_limit),
+        names(options.names.empty() ? std::move(rows.names)
+                                    : column_names(options.names, rows.X.cols())),
         reduction_(&reduction) {
     const std::optional<Indices> counted = check(rows, options);
     const ColumnMoments moments =
@@ -97,6 +103,7 @@ class Problem {
   /// Is never interrupted, so every product is whole.
   Executor executor;
   std::size_t memory_limit;
+  std::vector<std::string> names;  ///< Of the columns, or none.
 
  private:
   static constexpr double huge = 1e290;

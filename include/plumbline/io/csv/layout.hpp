@@ -1,18 +1,28 @@
-#include "table/layout.hpp"
+#pragma once
 
 #include <algorithm>
+#include <cstddef>
 #include <map>
 #include <optional>
-#include <sstream>
+#include <string>
 #include <tuple>
 #include <utility>
 #include <vector>
 
-#include "table/cells.hpp"
-#include "table/splitter.hpp"
+#include "plumbline/io/csv/numbers.hpp"
+#include "plumbline/io/csv/splitter.hpp"
 
-namespace cli {
-namespace {
+// Finding from a file's first lines how it is laid out.
+
+namespace plumbline::detail::csv {
+
+struct Layout {
+  char delimiter = ',';
+  /// Empty where the header has a gap. Without a header they are 1, 2, 3, ...
+  Names names;
+  /// The data start below this line.
+  std::size_t last_heading_line = 0;
+};
 
 /// The records of the first lines, less the empty and the malformed ones.
 class Preview {
@@ -78,7 +88,7 @@ class Preview {
 };
 
 /// Above the first row of numbers, the first record with the most words, if it spans the data.
-std::optional<std::size_t> find_header(const Preview& preview) {
+inline std::optional<std::size_t> find_header(const Preview& preview) {
   std::optional<std::size_t> header;
   std::size_t most = 0;
   for (std::size_t i = 0; i < preview.records.size(); ++i) {
@@ -88,8 +98,8 @@ std::optional<std::size_t> find_header(const Preview& preview) {
     if (header && preview.words_in(record) == 0 && !preview.numeric_columns.empty()) continue;
     std::size_t words = 0;
     for (std::size_t j = 0; j < record.size(); ++j) words += Preview::is_word(record[j]) ? 1U : 0U;
-    const bool is_comment = record[0].starts_with("# ") && header && words == most;
-    const bool follows_comment = header && preview.records[*header][0].starts_with('#');
+    const bool is_comment = starts_with(record[0], "# ") && header && words == most;
+    const bool follows_comment = header && starts_with(preview.records[*header][0], "#");
     if (words > most || (words == most && words > 0 && follows_comment && !is_comment)) {
       header = i;
       most = words;
@@ -103,10 +113,10 @@ std::optional<std::size_t> find_header(const Preview& preview) {
 }
 
 /// Of those that split the rows, one that splits a header alike, and then yields the most numbers.
-char find_delimiter(const Lines& lines, std::optional<std::size_t> header_line) {
+inline char find_delimiter(const Lines& lines, std::optional<std::size_t> header_line) {
   if (!lines.sample().empty()) {
     const std::string& first = lines.sample().front().text;
-    if (first.size() == 5 && first.starts_with("sep=")) return first.back();  // Excel's hint.
+    if (first.size() == 5 && starts_with(first, "sep=")) return first.back();  // Excel's hint.
   }
   char best = ',';
   std::pair best_merit(false, -1.0);
@@ -122,50 +132,55 @@ char find_delimiter(const Lines& lines, std::optional<std::size_t> header_line) 
   return best;
 }
 
-bool is_units_row(const Preview& preview, const Record& record, const TableOptions& options) {
+inline bool is_units_row(const Preview& preview, const Record& record, const Settings& options) {
   const MissingCodes codes(options.missing);
   const auto is_failed_value = [&](std::size_t j) {
     const std::string cell = lower_case(record[j]);
-    const bool is_formula_error = cell.size() > 1 && cell.starts_with('#');
-    return codes.has(record[j]) || is_formula_error || cell == "?" || cell.ends_with("inf");
+    const bool is_formula_error = cell.size() > 1 && starts_with(cell, "#");
+    return codes.has(record[j]) || is_formula_error || cell == "?" || ends_with(cell, "inf");
   };
   return preview.numbers_in(record) == 0 && preview.words_in(record) >= 2 &&
-         std::ranges::none_of(preview.numeric_columns, is_failed_value);
+         std::none_of(preview.numeric_columns.begin(), preview.numeric_columns.end(),
+                      is_failed_value);
 }
 
 /// R's write.table starts each row with its name in quotes, and gives that column no heading.
-bool has_row_names(const Lines& lines, const Preview& preview) {
-  const auto is_quoted = [](const Line& line) { return line.text.starts_with('"'); };
+inline bool has_row_names(const Lines& lines, const Preview& preview) {
+  const auto is_quoted = [](const Line& line) { return starts_with(line.text, "\""); };
   const auto is_full = [&](const Record& record) { return record.size() == preview.width; };
   const auto& records = preview.records;
   return records[0].size() + 1 == preview.width && records[0].filled_size() == records[0].size() &&
          std::all_of(records.begin() + 1, records.end(), is_full) &&
-         std::ranges::all_of(lines.sample(), is_quoted);
+         std::all_of(lines.sample().begin(), lines.sample().end(), is_quoted);
 }
 
-Names names_in(const Record& header) {
+inline Names names_in(const Record& header) {
   Names names;
-  for (std::size_t j = 0; j < header.size(); ++j) names.push_back(printable(header[j]));
-  if (names[0].starts_with("# ")) names[0].erase(0, 2);  // As numpy.savetxt writes a header.
+  for (std::size_t j = 0; j < header.size(); ++j) names.push_back(normalized(printable(header[j])));
+  if (starts_with(names[0], "# ")) names[0].erase(0, 2);  // As numpy.savetxt writes a header.
   return names;
 }
 
-}  // namespace
-
-Format find_format(const Lines& lines, const TableOptions& options) {
-  if (options.format) return *options.format;
-  for (const Line& line : lines.sample()) {
-    std::istringstream words(line.text.substr(0, line.text.find('#')));
-    std::string label;
-    std::string entry;
-    if (!(words >> label)) continue;
-    if (!parse_number(label, '.')) break;
-    if (words >> entry) return entry.find(':') != std::string::npos ? Format::libsvm : Format::csv;
+/// For a record with too many cells, if numbers such as 12,5 would explain them all.
+inline void refuse_split_decimals(const Lines& lines, const Record& record, std::size_t columns,
+                                  char delimiter) {
+  std::size_t splits = 0;
+  std::string example;
+  for (std::size_t j = 0; delimiter == ',' && j + 1 < record.size(); ++j) {
+    const std::string whole = text(record[j], ',', record[j + 1]);
+    if (record[j].empty() || !parse_number(whole, ',')) continue;
+    if (splits++ == 0) example = whole;
+    ++j;
   }
-  return Format::csv;
+  if (record.size() <= columns || record.size() > columns + splits) return;
+  reject(
+      lines.place(record.line()), " has ", counted(record.size(), "cell"), " for ",
+      counted(columns, "name"), ". If ", in_quotes(example), " or the like is one number, with a",
+      " decimal comma or a comma between thousands, put such numbers in quotes, or save the file",
+      " with semicolons between the cells. If not, a cell has a comma or a name is missing");
 }
 
-Layout find_layout(const Lines& lines, const TableOptions& options) {
+inline Layout find_layout(const Lines& lines, const Settings& options) {
   const std::size_t first_line = options.header_line.value_or(0);
   Layout layout;
   layout.delimiter =
@@ -173,13 +188,14 @@ Layout find_layout(const Lines& lines, const TableOptions& options) {
   const Preview preview(lines, layout.delimiter, first_line);
   const auto& records = preview.records;
   if (first_line > 0 && (records.empty() || records[0].line() != first_line)) {
-    fail(lines.place(first_line), ", which --header names, is empty, has an unmatched quote, or is",
-         " not among the first ", counted(lines.sample().size(), "line"));
+    reject(lines.place(first_line), ", which ", options.option("header_line"),
+           " names, is empty, has an unmatched quote, or is not among the first ",
+           counted(lines.sample().size(), "line"));
   }
-  if (records.empty()) fail(lines.name(), " has no rows");
+  if (records.empty()) reject(lines.name(), " has no rows");
   for (const Record& record : records) {
     if (record.size() <= max_columns) continue;
-    fail(lines.place(record.line()), " has more than the limit of ", max_columns, " columns");
+    reject(lines.place(record.line()), " has more than the limit of ", max_columns, " columns");
   }
   if (options.header_line == 0U) {
     for (std::size_t j = 1; j <= preview.filled_width; ++j) layout.names.push_back(text(j));
@@ -195,16 +211,22 @@ Layout find_layout(const Lines& lines, const TableOptions& options) {
     return layout;
   }
   if (!header) {
-    fail(lines.place(records[0].line()), ": no line above the data has a name for each of the ",
-         counted(preview.filled_width, "column"), ". Add --header 0 if there is none (the columns",
-         " are then 1, 2, ...), --header LINE to point to it, or --delimiter if that count is "
-         "wrong");
+    if (records.size() > 1 && preview.numbers_in(records[0]) == 0) {
+      refuse_split_decimals(lines, records[1], records[0].size(), layout.delimiter);
+    }
+    reject(lines.place(records[0].line()), ": no line above the data has a name for each of the ",
+           counted(preview.filled_width, "column"), ", with the cells split at ",
+           layout.delimiter == '\t' ? "tabs" : in_quotes(text(layout.delimiter)), ". Add ",
+           options.option("header_line", "0"),
+           " if there is none (the columns are then 1, 2, ...), ", options.option("header_line"),
+           " to point to it, or ", options.option("delimiter"), " if that is wrong");
   }
   layout.names = names_in(records[*header]);
   layout.last_heading_line = preview.last_lines[*header];
   if (*header > 0) {
     options.note(text("took line ", records[*header].line(),
-                      " as the header and passed over what is above it; --header chooses another"));
+                      " as the header and passed over what is above it; ",
+                      options.option("header_line"), " chooses another"));
   }
   const std::size_t below = *header + 1;
   if (below < records.size() && is_units_row(preview, records[below], options)) {
@@ -215,4 +237,4 @@ Layout find_layout(const Lines& lines, const TableOptions& options) {
   return layout;
 }
 
-}  // namespace cli
+}  // namespace plumbline::detail::csv
