@@ -85,6 +85,17 @@ TEST_CASE("Poisson rows that have no finite fit are left out, and counted") {
   }
 }
 
+TEST_CASE("a Poisson fit settles where y spans many powers of ten") {
+  Panel panel = support::workers_and_firms(300, 100, 5, 0.2, 5);
+  panel.y = (3 * panel.y.array()).exp();
+  const pl::Inference fit = absorbed(panel, {.loss = pl::Loss::poisson()});
+  CHECK(report_of(fit).status == pl::Status::converged);
+  // Each worker's total is matched, however small it is.
+  const VectorXd means = fit.predict(panel.X, panel.labels);
+  CHECK(max_rel_error(means.reshaped(300, 5).rowwise().sum(),
+                      panel.y.reshaped(300, 5).rowwise().sum()) < 1e-6);
+}
+
 TEST_CASE("an iterated Poisson fit matches every level's total") {
   const Panel panel = as_counts(support::workers_and_firms(2400, 1200, 4, 0.4, 3));
   const pl::Inference fit = absorbed(panel, {.loss = pl::Loss::poisson()});

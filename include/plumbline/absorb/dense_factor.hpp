@@ -39,7 +39,7 @@ inline DenseMatrix form_matrix(const Executor& executor, const ReducedSystem& sy
                                          count_pairs(system), for_each_entry);
   S *= -1;
   for (Index k = 0; k < terms; ++k) {
-    const ReducedSystem::Term term = system.terms[k];
+    const Term term = system.terms[k];
     // A Laplacian's rows add up to 0, which gives its diagonal without cancellation.
     const Index levels = layout.factors[k + 1].levels();
     for (Index l = term.first; l < term.first + levels; ++l) {

@@ -80,6 +80,7 @@ class PoissonFit {
       const Eigen::VectorXd& curvatures = projection.system().weights;
       within.set_target(residuals, curvatures);
       report.error_estimate = within.demean(projection, tolerance);
+      if (report.newton_steps == 0) report.absorbed_columns = within.vanished(slopes.size());
       const Direction direction = find_direction(run, within, curvatures, from_float);
       if (Indices rows = separated_rows(direction.eta); !rows.empty()) return rows;
 
@@ -93,7 +94,8 @@ class PoissonFit {
       eta += length * direction.eta;
       ++report.newton_steps;
       const bool has_settled = longest <= (decrement <= 10 * full_accuracy * pearson ? 1e-2 : 1e-7);
-      if (has_settled && tolerance == full_accuracy) return {};
+      if (has_settled && tolerance == full_accuracy && !is_damped_) return {};
+      adapt_damping(direction.eta, length);
       tolerance =
           has_settled ? full_accuracy : std::clamp(1e-6 * decrement / pearson, full_accuracy, 1e-6);
     }
@@ -107,6 +109,7 @@ class PoissonFit {
 
  private:
   static constexpr double tiny = 1e-100;
+  static constexpr double least_damping = 1e-12;
 
   struct Direction {
     Eigen::VectorXd slopes;
@@ -130,14 +133,27 @@ class PoissonFit {
   Eigen::VectorXd linearize(Projection& projection) {
     Eigen::VectorXd curvatures(y_.size());
     Eigen::VectorXd residuals(y_.size());
+    is_damped_ = false;
     for (Index r = 0; r < y_.size(); ++r) {
       means_[r] = unit_ * std::exp(eta[r]);
-      const double curvature = std::max({means_[r], 1e-12 * y_[r], tiny});
+      const double curvature = std::max({means_[r], damping_ * y_[r], tiny});
+      is_damped_ |= damping_ > least_damping && damping_ * y_[r] > means_[r];
       curvatures[r] = weights_[r] * curvature;
       residuals[r] = (y_[r] - means_[r]) / curvature;
     }
     projection.weigh(std::move(curvatures));
     return residuals;
+  }
+
+  /// Where a mean is far below its y the objective is almost linear, and Newton's step far too
+  /// long. So a row's curvature is at least `damping_` y, until the rows with events move little.
+  void adapt_damping(const Eigen::VectorXd& step, double length) {
+    double longest = 0;
+    for (Index r = 0; r < y_.size(); ++r) {
+      if (y_[r] > 0) longest = std::max(longest, std::abs(step[r]));
+    }
+    const double change = length < 1 ? 4 : std::clamp(longest * longest / 16, 1e-4, 1.0);
+    damping_ = std::clamp(damping_ * change, least_damping, 1.0);
   }
 
   Direction find_direction(const analysis::Analysis& run, const Within& within,
@@ -197,6 +213,8 @@ class PoissonFit {
   Eigen::VectorXd means_;
   double others_moved_ = infinity;
   int calm_steps_ = 0;
+  double damping_ = 0.25;
+  bool is_damped_ = false;
 };
 
 }  // namespace plumbline::detail::absorb

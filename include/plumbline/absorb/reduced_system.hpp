@@ -2,7 +2,6 @@
 
 #include <Eigen/Core>
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <functional>
 #include <numeric>
@@ -13,20 +12,47 @@
 
 namespace plumbline::detail::absorb {
 
+/// A solved factor: row r has the unknown first + codes[r].
+struct Term {
+  Index operator()(Index r) const { return first + codes[r]; }
+
+  /// (E z)_r, and sums += E' of a value in row r.
+  double gather(Index r, const double* z) const { return z[(*this)(r)]; }
+  void scatter(Index r, double value, double* sums) const { sums[(*this)(r)] += value; }
+
+  const int* codes;
+  Index first;
+};
+
+/// The same for two, which then need no loop, and for any number.
+struct TwoTerms {
+  double gather(Index r, const double* z) const { return z[a(r)] + z[b(r)]; }
+  void scatter(Index r, double value, double* sums) const {
+    sums[a(r)] += value;
+    sums[b(r)] += value;
+  }
+
+  Term a;
+  Term b;
+};
+
+struct Terms : List<Term> {
+  double gather(Index r, const double* z) const {
+    double sum = 0;
+    for (const Term& term : *this) sum += z[term(r)];
+    return sum;
+  }
+  void scatter(Index r, double value, double* sums) const {
+    for (const Term& term : *this) sums[term(r)] += value;
+  }
+};
+
 /// What is left once the first factor has been eliminated:  S z = E'W M v,  with S = E'W M E.
 /// M takes each block's weighted mean from its rows, and E holds the dummies of the solved factors.
 /// A factor adds nothing to S in a block where it does not vary, as a firm does not for most
 /// workers. The part of S for one factor is the Laplacian of a graph on its levels.
 class ReducedSystem {
  public:
-  /// A solved factor: row r has the unknown first + codes[r].
-  struct Term {
-    Index operator()(Index r) const { return first + codes[r]; }
-
-    const int* codes;
-    Index first;
-  };
-
   /// How far a column is from being orthogonal to the effects.
   struct Balance {
     double norm = 0;
@@ -79,17 +105,21 @@ class ReducedSystem {
   /// product = S z.
   void multiply(const Eigen::VectorXd& z, Eigen::VectorXd& product) const {
     product.setZero(z.size());
-    with_terms([&, in = z.data(), out = product.data(), w = weights.data()](const auto& all) {
-      for (const Index g : movers) {
+    for (const Index g : movers) {
+      const auto add = [&, in = z.data(), out = product.data(), w = weights.data()](const auto& E) {
         const Index begin = layout.starts[g];
         const Index end = layout.starts[g + 1];
         double sum = 0;
-        for (Index r = begin; r < end; ++r) sum += w[r] * gather(all, r, in);
+        for (Index r = begin; r < end; ++r) sum += w[r] * E.gather(r, in);
         const double mean = sum / block_weights[g];
-        for (Index r = begin; r < end; ++r)
-          scatter(all, r, w[r] * (gather(all, r, in) - mean), out);
+        for (Index r = begin; r < end; ++r) E.scatter(r, w[r] * (E.gather(r, in) - mean), out);
+      };
+      if (terms.size() == 2 && varies(g, 0) != varies(g, 1)) {
+        add(terms[varies(g, 0) ? 0 : 1]);
+      } else {
+        with_terms(add);
       }
-    });
+    }
   }
 
   /// v <- M (v - E z), where all that is taken from v is added to its `effects`.
@@ -97,12 +127,12 @@ class ReducedSystem {
     Eigen::VectorXd gradient = Eigen::VectorXd::Zero(z.size());
     double squares = 0;
     double leftover = 0;
-    with_terms([&, in = z.data(), out = gradient.data(), w = weights.data()](const auto& all) {
+    with_terms([&, in = z.data(), out = gradient.data(), w = weights.data()](const auto& E) {
       for (Index g = 0; g < layout.blocks(); ++g) {
         const Index begin = layout.starts[g];
         const Index end = layout.starts[g + 1];
         double sum = 0;
-        for (Index r = begin; r < end; ++r) sum += w[r] * (v[r] -= gather(all, r, in));
+        for (Index r = begin; r < end; ++r) sum += w[r] * (v[r] -= E.gather(r, in));
         const double mean = sum / block_weights[g];
         double rest = 0;
         double block_squares = 0;
@@ -110,7 +140,7 @@ class ReducedSystem {
           const double value = v[r] -= mean;
           rest += w[r] * value;
           block_squares += w[r] * value * value;
-          scatter(all, r, w[r] * value, out);
+          E.scatter(r, w[r] * value, out);
         }
         effects[g] += mean;
         squares += block_squares;
@@ -122,7 +152,7 @@ class ReducedSystem {
   }
 
   const Layout& layout;
-  List<Term> terms;
+  Terms terms;
   /// The blocks in which some term varies.
   Indices movers;
   Eigen::VectorXd weights;
@@ -134,21 +164,9 @@ class ReducedSystem {
   /// f(terms), with their number known to the compiler in the usual cases.
   template <class F>
   void with_terms(const F& f) const {
-    if (terms.size() == 1) return f(std::array{terms[0]});
-    if (terms.size() == 2) return f(std::array{terms[0], terms[1]});
+    if (terms.size() == 1) return f(terms[0]);
+    if (terms.size() == 2) return f(TwoTerms{terms[0], terms[1]});
     f(terms);
-  }
-
-  template <class Terms>
-  static double gather(const Terms& all, Index r, const double* z) {
-    double sum = 0;
-    for (const Term& term : all) sum += z[term(r)];
-    return sum;
-  }
-
-  template <class Terms>
-  static void scatter(const Terms& all, Index r, double value, double* sums) {
-    for (const Term& term : all) sums[term(r)] += value;
   }
 
   List<char> varies_;

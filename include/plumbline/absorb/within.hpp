@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <utility>
+#include <vector>
 
 #include "plumbline/absorb/projection.hpp"
 #include "plumbline/data/gram.hpp"
@@ -47,11 +48,13 @@ class Within {
   }
 
   /// Under the projection's weights, from wherever the columns stand. Returns the largest error.
-  double demean(Projection& projection, double tolerance) {
+  /// `others` share the threads.
+  double demean(Projection& projection, double tolerance, const List<Column>& others = {}) {
     const double root = std::sqrt(projection.system().block_weights.sum());
     List<Column> columns;
     for (Index j = 0; j <= target(); ++j)
       columns.push_back({&values_(0, j), &effects_(0, j), root * roundings_[j]});
+    columns.insert(columns.end(), others.begin(), others.end());
     const double error = projection.demean(columns, tolerance);
     return regressors() > 1 ? std::max(error, restore_dependencies(projection, columns, tolerance))
                             : error;
@@ -63,9 +66,14 @@ class Within {
   }
   double unit(Index j) const { return units_[j]; }
 
-  bool is_absorbed(Index j) const {
-    const double* const column = &values_(0, j);
-    return std::all_of(column, column + layout_.size(), [](double value) { return value == 0; });
+  /// Those of the first `count` columns that nothing is left of.
+  std::vector<Index> vanished(Index count) const {
+    std::vector<Index> found;
+    for (Index j = 0; j < count; ++j) {
+      const double* const column = &values_(0, j);
+      if (std::all_of(column, column + layout_.size(), is_zero)) found.push_back(j);
+    }
+    return found;
   }
 
   /// The effects of the target less those of X slopes, in the caller's units.

@@ -40,14 +40,20 @@ class AbsorbedFit {
   Indices solve() {
     const Eigen::VectorXd y = in_order([&](Index i) { return sample_.y[i]; });
     Eigen::VectorXd offset = in_order([&](Index i) { return offset_at(options_, i); });
-    if (options_.loss.kind() == Loss::Kind::poisson) {
+    const bool is_poisson = options_.loss.kind() == Loss::Kind::poisson;
+    Eigen::VectorXd sums;
+    List<absorb::Column> probe = start_probe(sums);
+    if (is_poisson || sample_.weights != nullptr)
+      projection_.demean(std::exchange(probe, {}), absorb::full_accuracy);
+    if (is_poisson) {
       poisson_.emplace(layout_, sample_.X.cols(), y, weights_, std::move(offset));
       return poisson_->solve(run_, projection_, within_, sample_.from_float, report_);
     }
     if (sample_.weights != nullptr || projection_.system().weights.size() == 0)
       projection_.weigh(weights_);
     within_.set_target(y - offset, weights_);
-    report_.error_estimate = within_.demean(projection_, absorb::full_accuracy);
+    report_.error_estimate = within_.demean(projection_, absorb::full_accuracy, probe);
+    report_.absorbed_columns = within_.vanished(sample_.X.cols());
     return {};
   }
 
@@ -142,21 +148,25 @@ class AbsorbedFit {
         std::min(report_.parameters, absorb::count_parameters(layout_, is_free));
   }
 
-  /// Those among three factors, which weights could only obscure. Generic effects, less the effects
-  /// that are fitted to their sum, are a generic null vector.
+  /// Those among three factors, which weights could only obscure.
   void find_dependencies() {
     projection_.weigh(Eigen::VectorXd::Ones(layout_.size()));
     const std::optional<Index> rank = projection_.rank();
     if (rank) report_.parameters = layout_.blocks() + *rank;
     report_.parameters_are_exact = rank || layout_.solved <= 1;
-    const Index by_groups = layout_.levels - (layout_.factors.size() - 1) * report_.groups;
-    if (report_.parameters_are_exact && report_.parameters == by_groups) return;
+  }
+
+  /// Where the groups may not account for every dependency, `drift_` is to be a generic null vector
+  /// of D: the effects that are fitted to the `sums` of generic ones, less those.
+  List<absorb::Column> start_probe(Eigen::VectorXd& sums) {
+    const Index factors = layout_.factors.size();
+    const Index by_groups = layout_.levels - (factors - 1) * report_.groups;
+    if (report_.parameters_are_exact && report_.parameters == by_groups) return {};
     drift_.resize(layout_.levels);
     fill_generic(drift_);
-    Eigen::VectorXd sums = Eigen::VectorXd::Zero(layout_.size());
-    layout_.add_effects(drift_, sums);
+    layout_.add_effects(drift_, sums.setZero(layout_.size()));
     drift_ *= -1;
-    projection_.demean({1, {sums.data(), drift_.data(), 1e-7}}, absorb::full_accuracy);
+    return {1, {sums.data(), drift_.data(), 1e-7}};
   }
 
   Inference infer_squared(Sample& demeaned, const DenseMatrix& columns) const {
@@ -213,7 +223,7 @@ inline void explain_columns(const std::vector<Index>& vanished, const Absorption
                  text(rows, rows == 1 ? " row with y = 0 is" : " rows with y = 0 are",
                       " predicted perfectly, and left out, so there is no finite estimate for ",
                       others.empty() ? "some of the effects" : listed_names(result.names, others)));
-  } else if (!others.empty()) {
+  } else if (!others.empty() && report.status == Status::converged) {
     warnings.add("rank_deficient",
                  "columns are dependent on one another and the fixed effects, so the data do not "
                  "determine " +
@@ -257,12 +267,8 @@ inline Inference infer_absorbed(const Analysis& run, const Sample& sample,
   for (Index separated = 0;;) {
     AbsorbedFit fit(run, sample, options, counted, report);
     Indices rows = fit.solve();
-    std::vector<Index> vanished;
-    for (Index j = 0; j < sample.X.cols(); ++j) {
-      if (fit.within().is_absorbed(j)) vanished.push_back(j);
-    }
-    if (separated == 0) report.absorbed_columns = vanished;
     if (rows.empty()) {
+      const std::vector<Index> vanished = fit.within().vanished(sample.X.cols());
       Inference result = fit.infer(effects);
       result.separated_rows = separated;
       explain_columns(vanished, report, result);
