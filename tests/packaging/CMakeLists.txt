@@ -2,6 +2,10 @@
 
 plumbline_lint_together(PROGRAMS both_solvers.cpp files.cpp user/line.cpp)
 
+if(TARGET plumbline::csv)
+  plumbline_lint_together(PROGRAMS user/csv.cpp)
+endif()
+
 if(NOT UNIX OR CMAKE_CROSSCOMPILING)
   return()
 endif()

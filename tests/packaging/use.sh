@@ -19,7 +19,7 @@ configure_library() { cmake -S "$root" -B library -DPLUMBLINE_DEVELOP=OFF; }
 build_user() {
   cp -R "$here/user" .
   cp "$here/both_solvers.cpp" user
-  cmake -S user -B build -DWAY="$1" -DLOCATION="$2"
+  cmake -S user -B build -DWAY="$1" -DLOCATION="$2" -DWITH_CSV="${WITH_CSV:-}"
   cmake --build build
   build/user
 
@@ -57,6 +57,7 @@ case $1 in
     diff -r "$root/include" prefix/include
     build_user package "$scratch/prefix"
     build_compiled_user
+    [[ -z ${WITH_CSV:-} ]] || { cmake --build build --target csv_user && build/csv_user; }
     ! cmake --build build --target mismatched_user >log 2>&1 || fail "Mismatched flags link."
     grep -q compile_with_the_same_flags log || fail "$(<log)"
     ;;

@@ -176,6 +176,7 @@ TEST_CASE("a mistake in a formula is pointed at") {
   refuses("y ~ x | a * b", "between fixed effects");
   refuses("y ~ poly(k, 2)", "more than 2 different values");
   refuses("y ~ poly(x, 26)", "from 1 to 25");
+  refuses("y ~ x | I(z * 1e17)", "past 2^53");
   refuses("y ~ factor(0 * x)", "two levels or more");
   for (const char* start : {"y ~ ", "y ~ I"})
     refuses(start + std::string(9999, '('), "limit of 64");

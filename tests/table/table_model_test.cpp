@@ -62,6 +62,11 @@ TEST_CASE("a saved design gives the same bits, and labels as text") {
   CHECK(three.decision_function({{"x", 2}}) == pl::DenseMatrix{{1, 2, -2}});
 }
 
+TEST_CASE("version 1: a model with its design gives the value worked by hand") {
+  const auto model = pl::load_json<pl::TableModel>(fixture("table_model"));
+  CHECK(model.predict_one({{"x", 5}, {"side", "west"}, {"t", 0.5}, {"g", "b"}, {"h", 7}}) == 214.5);
+}
+
 TEST_CASE("the command's files of format 1 serve raw rows") {
   const auto levels = pl::load_json<pl::TableModel>(fixture("command_levels"));
   CHECK(levels.predict_labels({{"x", {1, 11, 22}}}) == Names{"3", "8", "10"});

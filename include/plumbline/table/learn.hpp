@@ -22,6 +22,10 @@ inline Basis learn_levels(Frame& frame, const Variable& variable, Index v, const
   std::vector<std::pair<double, std::string>> levels;
   levels.reserve(examples.size());
   for (const auto& [key, row] : examples) {
+    if (std::abs(key) >= 0x1p53) {
+      reject(frame.where({v}, row), ": ", exact_text(key), " is past 2^53, where different codes",
+             " round alike; give the column as text, or read it as categorical");
+    }
     levels.emplace_back(frame.is_text(v) ? 0 : key, frame.label(v, row));
   }
   std::sort(levels.begin(), levels.end());
