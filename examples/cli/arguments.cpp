@@ -1,144 +1,14 @@
 #include "arguments.hpp"
 
-#include <CLI/CLI.hpp>
-#include <charconv>
-#include <cmath>
-#include <functional>
 #include <iostream>
-#include <utility>
-#include <vector>
 
-#include "table/text.hpp"
+#include "flag_rules.hpp"
+#include "flags.hpp"
 
 namespace cli {
 namespace {
 
-/// CLI11 gives meanings of its own to values such as [NA], {} and 010, and they change from version
-/// to version. So it only hands over words, and those that it would rewrite end in this meanwhile.
-constexpr char shield = '\0';
-
-/// Last first, as CLI11 takes them.
-Names shielded_words(int argc, char** argv) {
-  Names words;
-  for (int k = argc - 1; k > 0; --k) {
-    std::string& word = words.emplace_back(argv[k]);
-    if (word.ends_with(']') || word.ends_with("{}") || word.ends_with("%%")) word += shield;
-  }
-  return words;
-}
-
-template <class... Parts>
-[[noreturn]] void refuse(const Parts&... cause) {
-  throw CLI::ValidationError(text(cause...));
-}
-
-/// A flag that takes one word each time, so that it never swallows the file's name.
-CLI::Option* add_word(CLI::App& app, const std::string& flag, const std::string& type,
-                      const std::string& help,
-                      const std::function<void(const std::string&)>& take) {
-  const auto unshield = [take](std::string word) {
-    std::erase(word, shield);
-    // An unset variable in a script would otherwise stand for the default.
-    if (word.empty()) refuse("its value is empty");
-    take(word);
-  };
-  return app.add_option(flag, CLI::callback_t(), help)->each(unshield)->type_name(type);
-}
-
-/// Sets `result` to read(word).
-template <class Result, class Read>
-CLI::Option* add_value(CLI::App& app, const std::string& flag, Result& result,
-                       const std::string& type, const std::string& help, Read read) {
-  return add_word(app, flag, type, help,
-                  [&result, read](const std::string& word) { result = read(word); });
-}
-
-CLI::Option* add_text(CLI::App& app, const std::string& flag, std::string& result,
-                      const std::string& type, const std::string& help) {
-  return add_value(app, flag, result, type, help, std::identity());
-}
-
-CLI::Option* add_list(CLI::App& app, const std::string& flag, Names& list, const std::string& type,
-                      const std::string& help) {
-  const auto append = [&list](const std::string& word) { list.push_back(word); };
-  return add_word(app, flag, type, help, append)->take_all();
-}
-
-template <class Value>
-using Choices = std::vector<std::pair<std::string, Value>>;
-
-/// A flag that takes one of these words, and sets `result` to what it stands for.
-template <class Value, class Result>
-CLI::Option* add_choice(CLI::App& app, const std::string& flag, Result& result,
-                        const Choices<Value>& choices, const std::string& help) {
-  std::string words;
-  for (const auto& choice : choices) words += (words.empty() ? "" : "|") + choice.first;
-  return add_value(app, flag, result, words, help, [=](const std::string& word) {
-    for (const auto& [name, value] : choices) {
-      if (name == word) return value;
-    }
-    refuse(word, " is not one of ", words);
-  });
-}
-
-Choices<std::string> words_of(const Names& words) {
-  Choices<std::string> choices;
-  for (const std::string& word : words) choices.emplace_back(word, word);
-  return choices;
-}
-
-template <class Integer>
-Integer whole_number(const std::string& word) {
-  Integer value = 0;
-  const auto [stop, error] = std::from_chars(word.data(), word.data() + word.size(), value);
-  if (*stop != '\0' || word.starts_with('-')) refuse(word, " is not 0, 1, 2, ...");
-  if (error != std::errc()) refuse(word, " is too large");
-  return value;
-}
-
-double real_number(const std::string& word) {
-  if (word == "inf") return HUGE_VAL;
-  const auto value = parse_plain(word);
-  if (!value) refuse(word, " is not a number such as 0.5 or 1e-3");
-  return *value;
-}
-
-template <class Result>
-CLI::Option* add_number(CLI::App& app, const std::string& flag, Result& result,
-                        const std::string& help) {
-  return add_value(app, flag, result, "NUMBER", help, real_number);
-}
-
-double share(const std::string& word) {
-  const double value = parse_plain(word).value_or(0);
-  if (value <= 0 || value >= 1) refuse(word, " is not between 0 and 1, such as 0.2");
-  return value;
-}
-
-/// K, KB and KiB are all 1024 bytes.
-std::size_t byte_count(const std::string& word) {
-  const std::size_t unit_start = word.find_last_of("0123456789.") + 1;
-  const std::string unit = lower_case(trimmed(std::string_view(word).substr(unit_start)));
-  double scale = unit.empty() || unit == "b" ? 1 : 0;
-  int power = 0;
-  for (const std::string prefix : {"k", "m", "g", "t", "p", "e"}) {
-    power += 10;
-    for (const char* suffix : {"", "b", "i", "ib"}) {
-      if (unit == prefix + suffix) scale = std::ldexp(1, power);
-    }
-  }
-  const double bytes = scale * parse_plain(word.substr(0, unit_start)).value_or(0);
-  if (bytes < 1) refuse(word, " is not a size such as 500MB or 1.5GB");
-  if (bytes >= static_cast<double>(SIZE_MAX)) refuse(word, " is too large");
-  return static_cast<std::size_t>(bytes);
-}
-
-char delimiter_named(const std::string& word) {
-  if (word == "tab" || word == "\\t") return '\t';
-  if (word == "space") return ' ';
-  if (word.size() == 1 && word.find_first_of("\"\r\n") == std::string::npos) return word[0];
-  refuse("it must be one character, tab or space");
-}
+using namespace flags;
 
 void add_file_flags(CLI::App& app, Arguments& arguments) {
   TableOptions& table = arguments.table;
@@ -177,6 +47,9 @@ void add_column_flags(CLI::App& app, TableOptions& table) {
   auto* features = add_list(app, "-x,--features", table.features, "NAME,...",
                             "The columns to predict it from (all the others)");
   add_list(app, "--ignore", table.ignore, "NAME,...", "Columns to leave out")->excludes(features);
+  add_text(app, "-f,--formula", table.formula, "FORMULA",
+           "In place of those three, as in R: 'log(y) ~ a*b + I(a^2) | group'")
+      ->excludes("--target", "--features", "--ignore");
   add_list(app, "--categorical", table.categorical, "NAME[=LEVEL]",
            "Read a column as levels, with LEVEL as the reference");
   add_list(app, "--numeric", table.numeric, "NAME,...",
@@ -185,35 +58,69 @@ void add_column_flags(CLI::App& app, TableOptions& table) {
 }
 
 void add_training_flags(CLI::App& app, Arguments& arguments) {
-  HoldoutArguments& holdout = arguments.holdout;
   add_text(app, "-o,--output", arguments.model_file, "FILE", "Save the model, as JSON");
+  add_text(app, "--plot", arguments.plot_file, "FILE.svg",
+           "Draw the residuals or confusions, and any search");
+  add_number(app, "--tolerance", arguments.tolerance, "For the gap (1e-8; for an SVM 1e-4)");
+  add_value(app, "--time-limit", arguments.time_limit, "SECONDS", "Stop fitting then", seconds);
+  app.add_flag("--standardize", arguments.standardize, "Treat each feature as of variance 1");
+  app.add_flag("--verbose", arguments.verbose, "Print the solver's whole report");
+
+  app.option_defaults()->group("Scoring and cross-validation");
+  HoldoutArguments& holdout = arguments.holdout;
   auto* random = add_value(app, "--holdout", holdout.random, "SHARE",
                            "Keep a random share of the rows for scoring", share);
   add_value(app, "--holdout-last", holdout.last, "SHARE", "The same with the last rows", share)
       ->excludes(random);
-  add_value(app, "--seed", holdout.seed, "NUMBER", "For the random share (0)",
-            whole_number<std::uint64_t>)
-      ->needs(random);
+  add_value(app, "--folds", arguments.folds, "NUMBER", "Of cross-validation (5)",
+            whole_number<int>);
+  app.add_flag("--time-order", arguments.in_time_order, "Predict each fold from earlier rows");
+  add_value(app, "--seed", holdout.seed, "NUMBER", "For the random share and the folds (0)",
+            whole_number<std::uint64_t>);
+  Choices<pl::Score> scores;
+  for (const auto& score :
+       {pl::Score::accuracy(), pl::Score::balanced_accuracy(), pl::Score::auc(),
+        pl::Score::log_loss(), pl::Score::deviance(), pl::Score::rmse(), pl::Score::r_squared()}) {
+    scores.emplace_back(to_string(score.kind()), score);
+  }
+  add_choice(app, "--score", arguments.score, scores, "What a search goes by");
 }
 
-void add_design_flags(CLI::App& app, LeastSquaresArguments& fit) {
+void add_design_flags(CLI::App& app, FitArguments& fit) {
   app.add_flag("--no-intercept", fit.no_intercept, "No constant term");
   app.add_flag("--stream", fit.stream, "Keep only sums, for a file larger than memory");
 }
 
+void add_keep_flag(CLI::App& app, Arguments& arguments) {
+  add_list(app, "--keep", arguments.table.keep, "NAME,...", "Columns to copy to the output");
+}
+
 void add_fit_flags(CLI::App& app, Arguments& arguments) {
-  LeastSquaresArguments& fit = arguments.least_squares;
-  auto* ridge =
-      add_number(app, "--ridge", fit.ridge, "The penalty on the squared coefficients (0)");
-  app.add_flag("--inference", fit.inference, "Print standard errors, tests and intervals")
-      ->excludes(ridge);
-  add_choice(app, "--standard-errors", fit.standard_errors,
-             words_of({"classical", "hc0", "hc1", "hc2", "hc3", "newey_west"}),
-             "Their kind; implies --inference")
-      ->excludes(ridge);
+  FitArguments& fit = arguments.fit;
+  add_value(app, "--loss", fit.loss, "LOSS",
+            "(squared) logistic, poisson, gamma, tweedie:POWER, huber:DELTA or quantile:TAU",
+            loss_named);
+  add_tried(app, "--ridge", fit.ridge, "The penalty on the squared coefficients (0)");
+  add_tried(app, "--lasso", fit.lasso, "The penalty on their absolute values (0)");
+  add_bounds(app, "--lower", fit.lower, "A bound on every slope, or on one");
+  add_bounds(app, "--upper", fit.upper, "The same from above");
+  add_value(app, "--window", fit.window, "ROWS", "A fit to each run of so many rows, as CSV",
+            whole_number<Eigen::Index>);
+  add_keep_flag(app, arguments);
   add_design_flags(app, fit);
   add_training_flags(app, arguments);
+  app.add_flag("--one-se", fit.one_standard_error,
+               "Take the strongest penalty within a standard error of the best");
   add_column_flags(app, arguments.table);
+
+  app.option_defaults()->group("Inference");
+  app.add_flag("--inference", fit.inference, "Print standard errors, tests and intervals");
+  auto* kind = add_choice(app, "--standard-errors", fit.standard_errors,
+                          words_of({"classical", "hc0", "hc1", "hc2", "hc3", "newey_west"}),
+                          "Their kind; implies --inference");
+  add_list(app, "--cluster", arguments.table.clusters, "NAME[,NAME]",
+           "Cluster them, in one way or two; implies --inference")
+      ->excludes(kind);
   add_choice(app, "--weight-kind", fit.weight_kind, words_of({"counts", "precisions", "sampling"}),
              "What the weights are, which --inference must be told")
       ->needs("--weights");
@@ -233,70 +140,44 @@ void add_svm_flags(CLI::App& app, Arguments& arguments) {
   add_choice(app, "--kernel", svm.kernel,
              words_of({"linear", "rbf", "polynomial", "sigmoid", "precomputed"}),
              "(linear; rbf for one_class)");
-  add_number(app, "-C,--cost", svm.C, "The price of an error (1)");
+  add_tried(app, "-C,--cost", svm.C, "The price of an error (1)");
   add_number(app, "--epsilon", svm.epsilon,
              "Regression: errors up to this size are free (0.1; less if the target varies little)");
-  add_number(app, "--nu", svm.nu, "One class: the share of the rows left outside (0.5)");
-  add_number(app, "--gamma", svm.gamma, "Of the kernel (1 / the sum of the features' variances)");
+  add_tried(app, "--nu", svm.nu,
+            "The share of rows in error, in place of -C or --epsilon (for one_class 0.5)");
+  add_tried(app, "--gamma", svm.gamma, "Of the kernel (1 / the sum of the features' variances)");
   add_value(app, "--degree", svm.degree, "NUMBER", "Of the polynomial kernel (3)",
             whole_number<int>);
   add_number(app, "--coef0", svm.coef0, "Of the polynomial and sigmoid kernels (0)");
-  app.add_flag("--standardize", svm.standardize, "Scale each feature to mean 0 and variance 1");
+  app.add_flag("--tune", svm.tune, "Choose C and gamma, unless given, by cross-validation");
+  app.add_flag("--probabilities", svm.probabilities, "Calibrate, for predict --probabilities");
   app.add_flag("--balanced", svm.balanced, "Give every class the same total weight");
-  add_number(app, "--tolerance", svm.tolerance, "For the duality gap and KKT residual (1e-4)");
-  add_number(app, "--time-limit", svm.time_limit, "Stop training then")->type_name("SECONDS");
+  add_text(app, "--export-libsvm", svm.libsvm_file, "FILE", "Save the model for svm-predict");
   add_training_flags(app, arguments);
   add_column_flags(app, arguments.table);
 }
 
-/// The standard errors follow from what the weights are, and no guess is safe.
-void settle_inference(LeastSquaresArguments& fit, bool has_weights) {
-  fit.inference |= !fit.standard_errors.empty();
-  if (!fit.inference) return;
-  if (has_weights && fit.weight_kind.empty()) {
-    refuse("--weights: standard errors depend on what the weights are. Add --weight-kind counts if",
-           " a row was seen so many times, precisions if a weight is 1 / variance, or sampling if",
-           " they are a survey's");
-  }
-  if (fit.standard_errors.empty()) {
-    fit.standard_errors = fit.weight_kind == "sampling" ? "hc1" : "classical";
-  }
-  if (fit.weight_kind == "sampling" && fit.standard_errors == "classical") {
-    refuse("--standard-errors: classical errors do not hold under sampling weights; use hc1");
-  }
-  if (fit.stream && fit.standard_errors != "classical") {
-    refuse(fit.weight_kind == "sampling" ? "--weight-kind sampling"
-                                         : "--standard-errors " + fit.standard_errors,
-           " needs the rows, which --stream does not keep");
-  }
-}
-
-void refuse_idle_flags(const CLI::App& app, const SvmArguments& svm) {
-  const auto only_for = [&](const char* flag, bool applies, const std::string& where) {
-    if (app.count(flag) > 0 && !applies) refuse(flag, ": it is only for ", where);
-  };
-  const bool has_target = svm.task != SvmTask::one_class;
-  for (const char* flag : {"--cost", "--target"}) {
-    only_for(flag, has_target, "classification and regression");
-  }
-  only_for("--balanced", svm.task == SvmTask::classification, "classification");
-  only_for("--epsilon", svm.task == SvmTask::regression, "--task regression");
-  only_for("--nu", !has_target, "--task one_class");
-  only_for("--gamma", svm.kernel != "linear" && svm.kernel != "precomputed",
-           "--kernel rbf, polynomial and sigmoid");
-  for (const char* flag : {"--holdout", "--holdout-last", "--standardize", "--zero-based"}) {
-    only_for(flag, svm.kernel != "precomputed", "kernels that are not precomputed");
-  }
-  only_for("--degree", svm.kernel == "polynomial", "--kernel polynomial");
-  only_for("--coef0", svm.kernel == "polynomial" || svm.kernel == "sigmoid",
-           "--kernel polynomial and sigmoid");
+void add_predict_flags(CLI::App& app, Arguments& arguments) {
+  PredictArguments& predict = arguments.predict;
+  add_text(app, "MODEL", arguments.model_file, "", "From --output, the library or LIBSVM")
+      ->required();
+  add_keep_flag(app, arguments);
+  app.add_flag("--probabilities", predict.probabilities, "Add that of each class");
+  app.add_flag("--decision-values", predict.decision_values, "Add the model's raw values");
+  auto* interval =
+      add_choice(app, "--interval", predict.interval, words_of({"confidence", "prediction"}),
+                 "Add one for the mean, or for a new value; needs fit --inference");
+  add_value(app, "--coverage", predict.coverage, "SHARE", "Of the interval (0.95)", share)
+      ->needs(interval);
 }
 
 constexpr const char* examples = R"(Examples:
   plumbline fit houses.csv --target price --inference --holdout 0.2 --output model.json
+  plumbline fit claims.csv --formula 'n ~ age + fuel + offset(log(years))' --loss poisson
+  plumbline fit genes.csv --target yield --lasso cv --standardize --plot path.svg
   plumbline diagnose houses.csv --ignore price
-  plumbline svm cells.csv --target kind --kernel rbf --standardize --holdout 0.2
-  plumbline predict model.json new_houses.csv
+  plumbline svm cells.csv --target kind --kernel rbf --standardize --tune --holdout 0.2
+  plumbline predict model.json new_houses.csv --keep address --interval prediction
 
 plumbline COMMAND --help lists a command's flags.
 Exit status: 0 done, 1 the system failed, 2 bad input, 3 not converged, 130 interrupted.)";
@@ -305,23 +186,22 @@ Exit status: 0 done, 1 the system failed, 2 bad input, 3 not converged, 130 inte
 
 std::variant<Arguments, Exit> parse_arguments(int argc, char** argv) {
   Arguments arguments;
-  CLI::App app("Least squares and support vector machines, with evidence.", "plumbline");
+  CLI::App app("Linear models and support vector machines, with evidence.", "plumbline");
   app.set_version_flag("--version", "plumbline " PLUMBLINE_COMMAND_VERSION);
   app.require_subcommand(0, 1);
   app.get_formatter()->column_width(34);
 
-  CLI::App& fit = *app.add_subcommand("fit", "Fit a linear model by least squares");
+  CLI::App& fit = *app.add_subcommand("fit", "Fit a linear model");
   CLI::App& diagnose = *app.add_subcommand("diagnose", "Find dependent and suspect columns");
   CLI::App& svm = *app.add_subcommand("svm", "Train a support vector machine");
   CLI::App& predict = *app.add_subcommand("predict", "Apply a saved model to new rows");
   app.footer(examples);
 
   add_fit_flags(fit, arguments);
-  add_design_flags(diagnose, arguments.least_squares);
+  add_design_flags(diagnose, arguments.fit);
   add_column_flags(diagnose, arguments.table);
   add_svm_flags(svm, arguments);
-  add_text(predict, "MODEL", arguments.model_file, "", "From --output, the library or LIBSVM")
-      ->required();
+  add_predict_flags(predict, arguments);
   for (CLI::App* command : {&fit, &diagnose, &svm, &predict}) {
     command->option_defaults()->group("Options");
     add_file_flags(*command, arguments);
@@ -329,12 +209,8 @@ std::variant<Arguments, Exit> parse_arguments(int argc, char** argv) {
 
   try {
     app.parse(shielded_words(argc, argv));
-    settle_inference(arguments.least_squares, !arguments.table.weights.empty());
-    if (arguments.svm.kernel.empty()) {
-      arguments.svm.kernel = arguments.svm.task == SvmTask::one_class ? "rbf" : "linear";
-    }
-    arguments.table.precomputed = arguments.svm.kernel == "precomputed";
-    refuse_idle_flags(svm, arguments.svm);
+    settle_fit(fit, arguments);
+    settle_svm(svm, arguments);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? Exit::success : Exit::bad_input;
   }

@@ -7,28 +7,43 @@
 #include <filesystem>
 #include <iostream>
 #include <new>
+#include <set>
 #include <stdexcept>
 #include <system_error>
+#include <utility>
+
+#include "plumbline/analysis/progress.hpp"
+#include "table/text.hpp"
 
 namespace cli {
 namespace {
 
 /// Before the work, so that none is wasted.
-void check_output(const Arguments& arguments) {
+void check_outputs(const Arguments& arguments) {
   namespace fs = std::filesystem;
-  if (arguments.model_file == "-") fail("--output needs a file; the report takes standard output");
-  const fs::path path = fs::absolute(arguments.model_file);
-  const std::string name = printable(arguments.model_file);
-  std::error_code absent;
-  if (fs::equivalent(path, arguments.file == "-" ? "/dev/stdin" : arguments.file, absent)) {
-    fail("--output ", name, " is the data file");
+  std::set<fs::path> taken;
+  for (const auto& [flag, file] :
+       {std::pair("--output ", arguments.model_file), std::pair("--plot ", arguments.plot_file),
+        std::pair("--export-libsvm ", arguments.svm.libsvm_file)}) {
+    if (file.empty()) continue;
+    if (file == "-") fail(flag, "needs a file; the report takes standard output");
+    const fs::path path = fs::absolute(file);
+    const std::string name = flag + printable(file);
+    std::error_code absent;
+    if (fs::equivalent(path, arguments.file == "-" ? "/dev/stdin" : arguments.file, absent)) {
+      fail(name, " is the data file");
+    }
+    if (fs::is_directory(path) || !fs::is_directory(path.parent_path())) {
+      fail(name, " is not a file in a folder that exists");
+    }
+    if (access((fs::exists(path) ? path : path.parent_path()).c_str(), W_OK) != 0) {
+      fail(name, " cannot be written: ", std::generic_category().message(errno));
+    }
+    if (!taken.insert(path.lexically_normal()).second) fail(name, " is named by another flag too");
+    std::signal(SIGPIPE, SIG_IGN);  // A reader that leaves early must not cost the file.
   }
-  if (fs::is_directory(path) || !fs::is_directory(path.parent_path())) {
-    fail("--output ", name, " is not a file in a folder that exists");
-  }
-  if (access((fs::exists(path) ? path : path.parent_path()).c_str(), W_OK) != 0) {
-    fail("--output ", name, " cannot be written: ", std::generic_category().message(errno));
-  }
+  const std::string extension = lower_case(fs::path(arguments.plot_file).extension().string());
+  if (!extension.empty() && extension != ".svg") fail("--plot writes SVG; end the name in .svg");
 }
 
 }  // namespace
@@ -41,10 +56,7 @@ Exit run(const Arguments& arguments) {
     return exit;
   };
   try {
-    if (arguments.command != Command::predict && !arguments.model_file.empty()) {
-      check_output(arguments);
-      std::signal(SIGPIPE, SIG_IGN);  // A reader that leaves early must not cost the model.
-    }
+    if (arguments.command != Command::predict) check_outputs(arguments);
     const auto command = arguments.command == Command::fit        ? run_fit
                          : arguments.command == Command::diagnose ? run_diagnose
                          : arguments.command == Command::svm      ? run_svm
@@ -54,33 +66,15 @@ Exit run(const Arguments& arguments) {
   } catch (const pl::InvalidInput& error) {
     return failed(error.what(), Exit::bad_input);
   } catch (const pl::ResourceLimit& error) {
-    const char* way_out = arguments.least_squares.stream ? "; or leave out --stream" : "";
+    const char* way_out = arguments.fit.stream ? "; or leave out --stream" : "";
     return failed(text(error.what(), ". The flag is --memory-limit", way_out), Exit::bad_input);
+  } catch (const pl::Interrupted&) {
+    return failed("--time-limit came before there was anything to report", Exit::not_converged);
   } catch (const std::bad_alloc&) {
     return failed("out of memory. If the rows are many, try fit --stream", Exit::failure);
   } catch (const std::exception& error) {
     return failed(error.what(), Exit::failure);
   }
-}
-
-Exit conclude(const Arguments& arguments, Terminal& terminal, const Input& input,
-              const Model& model, pl::Status status, Report& report) {
-  terminal.show("");
-  report.add_counts(input->counts());
-  report.print();
-  std::cout.flush();
-  const bool saves = !arguments.model_file.empty();
-  if (DeferredInterrupt::requested()) {
-    terminal.note(saves ? "interrupted; the model was not saved" : "interrupted");
-    return Exit::interrupted;
-  }
-  if (saves) {
-    save_model(arguments.model_file, model, input->schema());
-    terminal.note("saved the model in " + printable(arguments.model_file));
-  }
-  if (status == pl::Status::converged) return Exit::success;
-  terminal.note(text("the fit did not converge: ", status));
-  return Exit::not_converged;
 }
 
 }  // namespace cli

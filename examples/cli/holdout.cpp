@@ -37,8 +37,12 @@ Data part_of(const Data& data, bool held) {
     rows.push_back(static_cast<Eigen::Index>(i));
     lines.push_back(data.lines[i]);
   }
-  return {std::visit([&](const auto& X) { return Matrix(rows_of(X, rows)); }, data.X), data.y(rows),
-          data.weights(rows), lines};
+  Data part{std::visit([&](const auto& X) { return Matrix(rows_of(X, rows)); }, data.X),
+            data.y(rows), data.weights(rows), lines};
+  if (data.offset.size() > 0) part.offset = data.offset(rows);
+  if (data.groups.cols() > 0) part.groups = data.groups(rows, Eigen::indexing::all);
+  if (data.clusters.cols() > 0) part.clusters = data.clusters(rows, Eigen::indexing::all);
+  return part;
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cmath>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
@@ -9,6 +10,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "outputs.hpp"
 #include "plumbline/io/json.hpp"
 #include "plumbline/io/libsvm.hpp"
 #include "table/levels.hpp"
@@ -70,18 +72,61 @@ Schema schema_from(const Json& json) {
   return schema;
 }
 
-Model model_from(const Json& json) {
+/// The lower triangle, row by row. Null is NaN in it, and infinity as degrees of freedom.
+Json uncertainty_json(const pl::Uncertainty& all) {
+  const auto number = [](double x) { return std::isfinite(x) ? Json(x) : Json(); };
+  Json rows = Json::array();
+  for (Eigen::Index i = 0; i < all.covariance_matrix.rows(); ++i) {
+    Json& row = rows.emplace_back();
+    for (Eigen::Index j = 0; j <= i; ++j) row.push_back(number(all.covariance_matrix(i, j)));
+  }
+  return {{"covariance", std::move(rows)},
+          {"test_degrees_of_freedom", number(all.test_degrees_of_freedom)},
+          {"residual_deviation", number(all.residual_deviation)},
+          {"residual_degrees_of_freedom", number(all.residual_degrees_of_freedom)}};
+}
+
+std::optional<pl::Uncertainty> uncertainty_from(const Json& document) {
+  if (!document.contains("uncertainty")) return {};
+  const Json& json = document["uncertainty"];
+  const auto number = [](const Json& x, double null) {
+    return x.is_null() ? null : x.get<double>();
+  };
+  const Json& rows = json.at("covariance");
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    if (rows.at(i).size() != i + 1) fail("its covariance is not a lower triangle");
+  }
+  const auto entry = [&](Eigen::Index i, Eigen::Index j) {
+    const auto [low, high] =
+        std::minmax({static_cast<std::size_t>(i), static_cast<std::size_t>(j)});
+    return number(rows.at(high).at(low), NAN);
+  };
+  return pl::Uncertainty{pl::DenseMatrix::NullaryExpr(std::ssize(rows), std::ssize(rows), entry),
+                         number(json.at("test_degrees_of_freedom"), HUGE_VAL),
+                         number(json.at("residual_deviation"), NAN),
+                         number(json.at("residual_degrees_of_freedom"), NAN)};
+}
+
+SavedModel model_from(const Json& json) {
   const std::string kind = json.is_object() ? json.value("kind", "") : "";
-  if (kind == "linear_model") return json.get<pl::LinearModel>();
-  if (kind == "svc_model") return json.get<pl::SvcModel>();
-  if (kind == "svr_model") return json.get<pl::SvrModel>();
-  if (kind == "one_class_model") return json.get<pl::OneClassModel>();
-  fail("its kind is ", in_quotes(kind), "; predict takes a linear_model, svc_model, svr_model or",
-       " one_class_model, such as --output writes");
+  if (kind == "table_model") {
+    const auto whole = json.get<pl::TableModel>();
+    return {{whole.model(), whole.effects()}, schema_of(whole.design())};
+  }
+  const Schema schema = json.contains(schema_key) ? schema_from(json[schema_key]) : Schema{};
+  if (kind == "linear_model") return {{json.get<pl::LinearModel>()}, schema};
+  if (kind == "generalized_linear_model") return {{json.get<pl::GeneralizedLinearModel>()}, schema};
+  if (kind == "logistic_model") return {{json.get<pl::LogisticModel>()}, schema};
+  if (kind == "svc_model") return {{json.get<pl::SvcModel>()}, schema};
+  if (kind == "svr_model") return {{json.get<pl::SvrModel>()}, schema};
+  if (kind == "one_class_model") return {{json.get<pl::OneClassModel>()}, schema};
+  fail("its kind is ", in_quotes(kind), "; predict takes a model of one output or a classifier,",
+       " such as --output writes");
 }
 
 SavedModel with_width(SavedModel saved) {
-  const auto features = std::visit([](const auto& model) { return model.features(); }, saved.model);
+  const auto features =
+      std::visit([](const auto& model) { return model.features(); }, saved.fitted.model);
   saved.schema.features = static_cast<std::size_t>(features);
   return saved;
 }
@@ -94,9 +139,9 @@ void check_agreement(const SavedModel& saved) {
     fail("its columns give ", counted(width, "feature"), ", but the model has ", schema.features);
   }
   if (!schema.target || !schema.target->has_levels()) return;
-  const auto* classifier = std::get_if<pl::SvcModel>(&saved.model);
-  if (classifier == nullptr) fail("its target has levels, but it is not a classifier");
-  for (const double label : classifier->classes()) {
+  const Eigen::VectorXd classes = classes_of(saved.fitted.model);
+  if (classes.size() == 0) fail("its target has levels, but it is not a classifier");
+  for (const double label : classes) {
     if (std::ranges::count(schema.target->classes, label) == 0) {
       fail("class ", label, " is not among the target's levels");
     }
@@ -106,10 +151,10 @@ void check_agreement(const SavedModel& saved) {
 SavedModel load_json_model(const std::string& path, std::size_t memory_limit) {
   const auto json = pl::load_json<Json>(path, {.memory_limit = memory_limit});
   try {
-    SavedModel saved = with_width(
-        {model_from(json), json.contains(schema_key) ? schema_from(json[schema_key]) : Schema{}});
+    SavedModel saved = with_width(model_from(json));
+    saved.fitted.uncertainty = uncertainty_from(json);
     saved.schema.zero_based |= json.value("zero_based", false);
-    check_agreement(saved);
+    if (!saved.schema.design) check_agreement(saved);
     return saved;
   } catch (const Json::exception& error) {
     fail(printable(path), " is damaged: ", printable(error.what()));
@@ -131,11 +176,20 @@ Svm widened(const Svm& model) {
   }
 }
 
-}  // namespace
-
-Eigen::VectorXd predictions(const Model& model, const Matrix& X) {
-  return std::visit([](const auto& f, const auto& rows) { return f.predict(rows); }, model, X);
+Json plain_json(const Model& model, const Schema& schema) {
+  const auto document = [&](const auto& f) {
+    if constexpr (requires { f.parts(); }) {
+      if (schema.columns.empty()) return Json(widened(f));
+    }
+    return Json(f);
+  };
+  Json json = std::visit(document, model);
+  json[schema_key] = schema_json(schema);
+  if (schema.target && schema.target->has_levels()) json["level_labels"] = schema.target->classes;
+  return json;
 }
+
+}  // namespace
 
 const pl::SvmParts* svm_parts(const Model& model) {
   const auto parts = [](const auto& f) -> const pl::SvmParts* {
@@ -150,16 +204,10 @@ bool takes_any_width(const Model& model) {
   return parts != nullptr && parts->any_width;
 }
 
-void save_model(const std::string& path, const Model& model, const Schema& schema) {
-  const auto document = [&](const auto& f) {
-    if constexpr (requires { f.parts(); }) {
-      if (schema.columns.empty()) return Json(widened(f));
-    }
-    return Json(f);
-  };
-  Json json = std::visit(document, model);
-  json[schema_key] = schema_json(schema);
-  if (schema.target && schema.target->has_levels()) json["level_labels"] = schema.target->classes;
+void save_model(const std::string& path, const Fitted& fitted, const Schema& schema) {
+  Json json = schema.design ? Json(pl::TableModel(*schema.design, fitted.model, fitted.effects))
+                            : plain_json(fitted.model, schema);
+  if (fitted.uncertainty) json["uncertainty"] = uncertainty_json(*fitted.uncertainty);
   const DeferredInterrupt no_half_written_file;
   pl::save_json(path, json);
 }
@@ -177,7 +225,7 @@ SavedModel load_model(const std::string& path, const TableOptions& options) {
   }
   return std::visit(
       [&](const auto& model) {
-        return with_width({model, {.zero_based = options.zero_based}});
+        return with_width({{model}, {.zero_based = options.zero_based}});
       },
       pl::read_libsvm_model(
           path, {.first_index = options.zero_based ? 0 : 1, .memory_limit = options.memory_limit}));

@@ -2,20 +2,25 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <optional>
 #include <string>
 #include <variant>
 
-#include "plumbline/model/linear_model.hpp"
-#include "plumbline/svm/model/models.hpp"
+#include "plumbline/inference/uncertainty.hpp"
+#include "plumbline/table_model.hpp"
 #include "table/reader.hpp"
 
 namespace cli {
 
 namespace pl = plumbline;
 
-using Model = std::variant<pl::LinearModel, pl::SvcModel, pl::SvrModel, pl::OneClassModel>;
+using Model = pl::AnyModel;
 
-Eigen::VectorXd predictions(const Model& model, const Matrix& X);
+struct Fitted {
+  Model model;
+  pl::FixedEffects effects{};
+  std::optional<pl::Uncertainty> uncertainty{};  ///< For intervals.
+};
 
 /// Null for a linear model.
 const pl::SvmParts* svm_parts(const Model& model);
@@ -24,12 +29,13 @@ const pl::SvmParts* svm_parts(const Model& model);
 bool takes_any_width(const Model& model);
 
 struct SavedModel {
-  Model model;
+  Fitted fitted;
   Schema schema;
 };
 
-/// The library's JSON, with the schema as one more member.
-void save_model(const std::string& path, const Model& model, const Schema& schema);
+/// The library's JSON: a `TableModel` if there was a formula, and otherwise the model with the
+/// schema as one more member.
+void save_model(const std::string& path, const Fitted& fitted, const Schema& schema);
 
 /// Also takes the library's own files and LIBSVM's, whose schemas have no names.
 SavedModel load_model(const std::string& path, const TableOptions& options);

@@ -1,20 +1,100 @@
 #include "report.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <iomanip>
 #include <iostream>
 #include <utility>
+#include <vector>
 
 namespace cli {
+namespace {
+
+constexpr std::size_t label_width = 19;
+
+std::string report_line(const std::string& label, const std::string& value) {
+  return "  " + label + padding(label, label_width) + ' ' + value + '\n';
+}
+
+struct Coefficients {
+  Eigen::Map<const Eigen::MatrixXd> slopes;  ///< A column for each output.
+  Eigen::VectorXd intercepts;
+  Names outputs{};  ///< Empty if there is one.
+};
+
+Coefficients coefficients_of(const Model& model, const Schema& schema) {
+  const auto one = [](const auto& slopes, double intercept) {
+    return Coefficients{{slopes.data(), slopes.size(), 1}, Eigen::VectorXd{{intercept}}};
+  };
+  if (const auto* f = std::get_if<pl::LinearModel>(&model)) {
+    return one(f->coefficients(), f->intercept());
+  }
+  if (const auto* f = std::get_if<pl::GeneralizedLinearModel>(&model)) {
+    return one(f->coefficients(), f->intercept());
+  }
+  const auto& f = std::get<pl::LogisticModel>(model);
+  if (f.classes().size() == 2) return one(f.coefficients().col(1), f.intercept()[1]);
+  return {{f.coefficients().data(), f.features(), f.classes().size()},
+          f.intercept(),
+          labels_of(f.classes(), schema)};
+}
+
+std::string coefficient_table(const Coefficients& all, const Schema& schema, bool is_sparse) {
+  constexpr std::size_t most = 100;
+  std::vector<std::pair<std::string, Eigen::VectorXd>> rows;
+  std::size_t zeros = 0;
+  Eigen::Index j = 0;
+  const auto add = [&](const std::string& name) {
+    const auto slopes = all.slopes.row(j++);
+    if (is_sparse && slopes.isZero(0)) {
+      ++zeros;
+    } else if (rows.size() < most) {
+      rows.emplace_back(name, slopes);
+    }
+  };
+  schema.for_each_name(add, is_sparse ? SIZE_MAX : most);
+  const std::size_t hidden = schema.features - zeros - rows.size();
+  rows.emplace_back("(intercept)", all.intercepts);
+
+  std::size_t width = label_width;
+  for (const auto& row : rows) width = std::max(width, row.first.size());
+  const auto line = [&](const std::string& name, const Names& cells) {
+    std::string out = "  " + name + padding(name, width);
+    for (const std::string& cell : cells) out += ' ' + cell + padding(cell, 17);
+    return out.erase(out.find_last_not_of(' ') + 1) + '\n';
+  };
+  Names heads;
+  for (const std::string& output : all.outputs) heads.push_back(' ' + output);
+  std::string table = "Coefficients\n" + (heads.empty() ? "" : line("", heads));
+  for (const auto& [name, values] : rows) {
+    Names cells;
+    for (const double value : values) {
+      cells.push_back(text(value < 0 ? "" : " ", std::setprecision(10), value));
+    }
+    table += line(name, cells);
+  }
+  if (hidden > 0) table += line("...", {text(' ', hidden, " more; --json has all")});
+  if (zeros > 0)
+    table += line("...", {text(' ', zeros, zeros == 1 ? " other is 0" : " others are 0")});
+  return table;
+}
+
+}  // namespace
 
 void Report::line(const std::string& label, const std::string& value) {
-  text << "  " << std::left << std::setw(19) << label << ' ' << value << '\n';
+  text << report_line(label, value);
+}
+
+void Report::add_evidence(pl::Status status, const std::string& summary) {
+  evidence << "Evidence\n" << report_line(to_string(status), summary);
+}
+
+void Report::add_warnings(const pl::Warnings& warnings) {
+  for (const std::string& warning : warnings) evidence << report_line("warning", warning);
 }
 
 void Report::add_flags_for(const pl::Warnings& warnings, std::string_view code,
                            const std::string& flags) {
-  if (warnings.contains(code)) line("what may help", flags);
+  if (warnings.contains(code)) evidence << report_line("what may help", flags);
 }
 
 void Report::add_counts(const RowCounts& counts) {
@@ -23,38 +103,26 @@ void Report::add_counts(const RowCounts& counts) {
                    {"missing", counts.missing}};
 }
 
-void Report::add_coefficients(const Schema& schema, const pl::LinearModel& model) {
-  if (is_json) {
-    schema_ = &schema;
-    linear_ = &model;
-    json["intercept"] = model.intercept();
+void Report::add_coefficients(const Schema& schema, const Model& model, bool is_sparse) {
+  const Coefficients all = coefficients_of(model, schema);
+  if (!is_json) {
+    text << coefficient_table(all, schema, is_sparse);
     return;
   }
-  constexpr std::size_t most = 100;
-  const Names names = schema.feature_names(most);
-  const std::size_t shown = names.size();
-  std::size_t width = 19;
-  for (std::size_t j = 0; j < shown; ++j) width = std::max(width, names[j].size());
-  const auto add = [&](std::string name, double value) {
-    name.resize(width, ' ');
-    line(name, cli::text(value < 0 ? "" : " ", std::setprecision(10), value));
-  };
-  text << "Coefficients\n";
-  for (std::size_t j = 0; j < shown; ++j) {
-    add(names[j], model.coefficients()[static_cast<Eigen::Index>(j)]);
-  }
-  if (shown < schema.features)
-    line("...", cli::text(schema.features - shown, " more; --json has all"));
-  add("(intercept)", model.intercept());
+  schema_ = &schema;
+  slopes_.emplace(all.slopes);
+  const std::vector<double> intercepts(all.intercepts.begin(), all.intercepts.end());
+  json["intercept"] =
+      all.outputs.empty() ? nlohmann::json(intercepts[0]) : nlohmann::json(intercepts);
 }
 
 void Report::print() const {
   if (!is_json) {
-    std::cout << text.str();
+    std::cout << text.str() << evidence.str();
     return;
   }
   std::cout << '{';
-  if (linear_ != nullptr) {
+  if (slopes_) {
     const char* separator = "";
     const auto put = [&](const nlohmann::json& item) {
       std::cout << std::exchange(separator, ",") << "\n    " << item;
@@ -63,70 +131,36 @@ void Report::print() const {
     schema_->for_each_name(put);
     std::cout << "\n  ],\n  \"coefficients\": [";
     separator = "";
-    for (const double coefficient : linear_->coefficients()) put(coefficient);
+    if (slopes_->cols() == 1) {
+      for (const double slope : slopes_->col(0)) put(slope);
+    } else {
+      for (const auto& column : slopes_->colwise()) put(std::vector(column.begin(), column.end()));
+    }
     std::cout << "\n  ],";
   }
   std::cout << std::string_view(json.dump(2)).substr(1) << '\n';
 }
 
-Score::Score(const Model& model) {
-  if (std::holds_alternative<pl::SvcModel>(model)) measure_ = Measure::accuracy;
-  if (std::holds_alternative<pl::OneClassModel>(model)) measure_ = Measure::outliers;
+std::string summary_of(const pl::Certificate& certificate) {
+  return text(std::setprecision(2),
+              certificate.has_gap
+                  ? text("relative gap ", std::setprecision(2), certificate.relative_gap, ", ")
+                  : "",
+              "KKT residual ", certificate.kkt_residual);
 }
 
-void Score::add(const Data& data, const Eigen::VectorXd& predicted) {
-  for (Eigen::Index i = 0; i < predicted.size(); ++i) {
-    const double weight = data.weights[i];
-    if (weight == 0) continue;
-    const double y = measure_ == Measure::outliers ? 1 : data.y[i];
-    const double earlier_weight = std::exchange(weight_, weight_ + weight);
-    ++rows_;
-    if (measure_ != Measure::squared_error) {
-      if (y != predicted[i]) wrong_ += weight;
-      continue;
-    }
-    residual_norm_ = std::hypot(residual_norm_, std::sqrt(weight) * (y - predicted[i]));
-    const double deviation = y - mean_;  // Welford's update, exact for a constant.
-    const double share = weight / weight_;
-    mean_ += share * deviation;
-    deviation_norm_ = std::hypot(deviation_norm_, std::sqrt(share * earlier_weight) * deviation);
-  }
+std::string padding(const std::string& words, std::size_t width) {
+  const auto characters = static_cast<std::size_t>(
+      std::ranges::count_if(words, [](unsigned char byte) { return (byte & 0xC0U) != 0x80U; }));
+  std::string blanks(width - std::min(width, characters), ' ');
+  return blanks;
 }
 
-double Score::rmse() const { return residual_norm_ / std::sqrt(weight_); }
-
-double Score::r_squared() const { return 1 - std::pow(residual_norm_ / deviation_norm_, 2); }
-
-std::string Score::summary() const {
-  const std::string where = " on " + counted(rows_, "row");
-  const double percent = 100 * (wrong_ / weight_);
-  if (measure_ == Measure::accuracy) return text("accuracy ", 100 - percent, '%', where);
-  if (measure_ == Measure::outliers) return text("outliers ", percent, '%', where);
-  return text("RMSE ", rmse(),
-              deviation_norm_ > 0 ? text(", R^2 ", r_squared(), " (about the mean)") : "", where);
-}
-
-nlohmann::json Score::json() const {
-  nlohmann::json json = {{"rows", rows_}};
-  if (measure_ == Measure::accuracy) json["accuracy"] = 1 - wrong_ / weight_;
-  if (measure_ == Measure::outliers) json["outliers"] = wrong_ / weight_;
-  if (measure_ == Measure::squared_error) {
-    json["rmse"] = rmse();
-    json["r_squared"] = deviation_norm_ > 0 ? nlohmann::json(r_squared()) : nlohmann::json();
-  }
-  return json;
-}
-
-void Score::add_to(Report& report, const std::string& name) const {
-  if (rows_ == 0) return;
-  report.line(name, summary());
-  report.json[name] = json();
-}
-
-Score score_of(const Model& model, const Data& data) {
-  Score score(model);
-  if (data.rows() > 0) score.add(data, predictions(model, data.X));
-  return score;
+std::string csv_cell(std::string words) {
+  const bool is_formula = words.size() > 1 && words.find_first_of("=+-@") == 0 && !is_number(words);
+  if (is_formula) words.insert(0, 1, '\'');
+  if (words.find_first_of(",;\"\r\n") == std::string::npos) return words;
+  return text(std::quoted(words, '"', '"'));
 }
 
 }  // namespace cli

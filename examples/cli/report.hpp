@@ -3,9 +3,9 @@
 #include <Eigen/Core>
 #include <cstddef>
 #include <nlohmann/json.hpp>
+#include <optional>
 #include <sstream>
 #include <string>
-#include <vector>
 
 #include "model.hpp"
 #include "plumbline/io/reports.hpp"
@@ -17,64 +17,38 @@ struct Report {
   explicit Report(bool prints_json) : is_json(prints_json) {}
 
   bool is_json;
-  std::ostringstream text;
+  std::ostringstream text;      ///< The answer.
+  std::ostringstream evidence;  ///< What follows it.
   nlohmann::json json = nlohmann::json::object();
 
   /// In the layout of the library's reports.
   void line(const std::string& label, const std::string& value);
 
+  void add_evidence(pl::Status status, const std::string& summary);
+  void add_warnings(const pl::Warnings& warnings);
   /// The library's warnings name its options. This names the flags that answer one of them.
   void add_flags_for(const pl::Warnings& warnings, std::string_view code, const std::string& flags);
 
   void add_counts(const RowCounts& counts);
-  /// Both must last until `print`: there may be millions, so they are not copied.
-  void add_coefficients(const Schema& schema, const pl::LinearModel& model);
+
+  /// Those of a model that is linear. Both must last until `print`: there may be millions, so they
+  /// are not copied. Text leaves out zeros if `is_sparse`.
+  void add_coefficients(const Schema& schema, const Model& model, bool is_sparse = false);
+
   void print() const;
 
  private:
   const Schema* schema_ = nullptr;
-  const pl::LinearModel* linear_ = nullptr;
+  std::optional<Eigen::Map<const Eigen::MatrixXd>> slopes_;
 };
 
-/// How well a model predicts some rows, each counted by its weight.
-class Score {
- public:
-  /// That of a regression.
-  Score() = default;
-  explicit Score(const Model& model);
+/// "relative gap 2e-09, KKT residual 3e-07".
+std::string summary_of(const pl::Certificate& certificate);
 
-  void add(const Data& data, const Eigen::VectorXd& predicted);
+/// Blanks that bring UTF-8 text to this many characters.
+std::string padding(const std::string& words, std::size_t width);
 
-  /// For rows that are not kept: their targets now, and the norm of the residuals once it is known.
-  void add_targets(const Data& data) { add(data, data.y); }
-  void set_residual_norm(double norm) { residual_norm_ = norm; }
-
-  std::size_t rows() const { return rows_; }
-
-  /// "accuracy 97.4% on 114 rows".
-  std::string summary() const;
-  nlohmann::json json() const;
-
-  /// Under this name, unless there were no rows.
-  void add_to(Report& report, const std::string& name) const;
-
- private:
-  enum class Measure { squared_error, accuracy, outliers };
-
-  double rmse() const;
-  double r_squared() const;
-
-  Measure measure_ = Measure::squared_error;
-  std::size_t rows_ = 0;
-  double weight_ = 0;
-  double wrong_ = 0;  ///< The weight of the wrong labels, or of the outliers.
-  double mean_ = 0;
-  /// Norms rather than sums of squares, which would overflow past 1e154.
-  double residual_norm_ = 0;
-  double deviation_norm_ = 0;
-};
-
-/// The score on all of these rows.
-Score score_of(const Model& model, const Data& data);
+/// Quoted if need be. A spreadsheet would run =A1 or -A1 as a formula, but not '=A1.
+std::string csv_cell(std::string words);
 
 }  // namespace cli

@@ -50,4 +50,11 @@ class DeferredInterrupt {
   static const std::atomic<bool>& requested();
 };
 
+/// fit(), which on a first Ctrl-C is to stop and say how far it got.
+template <class F>
+auto until_interrupted(const F& fit) {
+  const DeferredInterrupt stop_with_a_report;
+  return fit();
+}
+
 }  // namespace cli

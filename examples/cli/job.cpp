@@ -1,0 +1,78 @@
+#include "job.hpp"
+
+#include <iostream>
+
+#include "pictures.hpp"
+#include "plumbline/io/output.hpp"
+#include "score.hpp"
+
+namespace cli {
+
+std::chrono::duration<double> Job::time_left() {
+  using Seconds = std::chrono::duration<double>;
+  const auto now = std::chrono::steady_clock::now();
+  if (!start_) start_ = now;
+  if (!arguments.time_limit) return Seconds::max();
+  return std::max<Seconds>(Seconds(*arguments.time_limit) - (now - *start_), Seconds(0));
+}
+
+pl::Intercept Job::intercept() const {
+  const bool has_one = !arguments.fit.no_intercept && input->schema().has_intercept;
+  return has_one ? pl::Intercept::free : pl::Intercept::none;
+}
+
+void Job::add_heading(const std::string& kind, std::size_t rows) {
+  const Schema& schema = input->schema();
+  const bool is_named = schema.target && !schema.columns.empty();
+  report.text << kind << ": " << counted(rows, "row") << ", " << counted(schema.features, "feature")
+              << (is_named ? ", to predict " + printable(schema.target->name) : "") << '\n';
+}
+
+void Job::add_scores(const Fitted& fitted, Data training, Data held) {
+  if (DeferredInterrupt::requested()) return;
+  terminal.show("scoring");
+  report.text << "Scores\n";
+  if (const std::size_t rows = leave_out_unpredictable(fitted, held); rows > 0) {
+    terminal.note(text("the holdout score leaves out ", counted(rows, "row"),
+                       " whose fixed effects the fitted rows do not determine"));
+  }
+  leave_out_unpredictable(fitted, training);  // Those of weight 0.
+  for (const Data* rows : {&training, &held}) {
+    if (rows->rows() == 0) continue;
+    const char* name = rows == &held ? "holdout" : "training";
+    const Outputs outputs = outputs_of(fitted, *rows);
+    Score score(fitted.model, input->schema());
+    score.add(*rows, outputs);
+    score.add_to(report, name);
+    if (rows == &training && (held.weights.array() > 0).any()) continue;
+    if (score.rows() == 0) continue;
+    report.text << score.confusion_table();
+    if (draws()) draw_errors(chart, name, fitted.model, score, *rows, outputs, input->schema());
+  }
+}
+
+Exit Job::conclude(const Fitted& fitted, pl::Status status) {
+  terminal.show("");
+  report.add_counts(input->counts());
+  report.print();
+  std::cout.flush();
+  const bool saves = !arguments.model_file.empty();
+  if (DeferredInterrupt::requested()) {
+    terminal.note(saves ? "interrupted; the model was not saved" : "interrupted");
+    return Exit::interrupted;
+  }
+  if (saves) {
+    save_model(arguments.model_file, fitted, input->schema());
+    terminal.note("saved the model in " + printable(arguments.model_file));
+  }
+  if (!chart.is_empty()) {
+    const DeferredInterrupt no_half_written_file;
+    pl::detail::io::write_text(arguments.plot_file, [&](auto put) { put(chart.svg()); });
+    terminal.note("saved the plot in " + printable(arguments.plot_file));
+  }
+  if (status == pl::Status::converged) return Exit::success;
+  terminal.note(text("the fit did not converge: ", status));
+  return Exit::not_converged;
+}
+
+}  // namespace cli

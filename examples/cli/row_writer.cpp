@@ -1,0 +1,49 @@
+#include "row_writer.hpp"
+
+#include <cmath>
+#include <iostream>
+#include <utility>
+
+namespace cli {
+
+RowWriter::RowWriter(Report& report, Names kept, std::vector<Group> groups)
+    : report_(report), kept_(std::move(kept)), groups_(std::move(groups)) {}
+
+void RowWriter::write_headings() const {
+  std::cout << "line";
+  for (const std::string& name : kept_) std::cout << ',' << csv_cell(name);
+  for (const Group& group : groups_) {
+    for (const std::string& heading : group.headings) std::cout << ',' << csv_cell(heading);
+  }
+  std::cout << '\n';
+}
+
+void RowWriter::write(const Data& data, std::size_t row, const std::vector<Cell>& cells) {
+  if (report_.is_json) {
+    nlohmann::json& json = report_.json;
+    json["lines"].push_back(data.lines[row]);
+    for (std::size_t k = 0; k < kept_.size(); ++k)
+      json["kept"][kept_[k]].push_back(data.kept[k][row]);
+    auto cell = cells.begin();
+    for (const Group& group : groups_) {
+      const auto end = cell + std::ssize(group.headings);
+      json[group.member].push_back(group.is_list ? Cell(std::vector(cell, end)) : *cell);
+      cell = end;
+    }
+    return;
+  }
+  if (std::exchange(is_first_, false)) write_headings();
+  std::cout << data.lines[row];
+  for (const Names& column : data.kept) std::cout << ',' << csv_cell(printable(column[row]));
+  for (const Cell& cell : cells) {
+    std::cout << ',';
+    if (cell.is_string()) {
+      std::cout << csv_cell(cell.get<std::string>());
+    } else if (std::isfinite(cell.get<double>())) {
+      std::cout << exact_text(cell.get<double>());
+    }
+  }
+  std::cout << '\n';
+}
+
+}  // namespace cli
