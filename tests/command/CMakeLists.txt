@@ -12,3 +12,5 @@ foreach(script IN LISTS scripts)
   add_test(NAME command.${name} COMMAND ${script} $<TARGET_FILE:plumbline_command> ${PLUMBLINE_DATA_DIR})
   set_tests_properties(command.${name} PROPERTIES LABELS command SKIP_RETURN_CODE 77 TIMEOUT 300)
 endforeach()
+set_tests_properties(command.tutorial_test PROPERTIES
+  ENVIRONMENT PLUMBLINE_TUTORIAL_PROGRAM=$<TARGET_FILE:example_docs_tutorial_1>)
