@@ -122,6 +122,7 @@ TEST_CASE("a design gives the response, offsets and fixed effects of the complet
 
 TEST_CASE("a design with many levels is sparse") {
   std::vector<int> ids;
+  ids.reserve(6000);
   for (int i = 0; i < 6000; ++i) ids.push_back(i % 3000);
   const pl::Table table{{"id", ids}, {"x", Eigen::VectorXd::LinSpaced(6000, 1, 6000)}};
   const auto data = pl::Design("~ x * C(id)", table).apply(table, {.memory_limit = 300'000});
