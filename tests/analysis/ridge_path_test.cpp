@@ -120,6 +120,11 @@ TEST_CASE("a wide ridge path equals real refits, by the system that keeps its di
     };
     check_path_against_refits(whole(9, 3) * whole(3, 21) / 128, {1e-12, 1}, 1e-10);
   }
+  SECTION("with a repeated row, and one long column") {
+    X.col(6) *= 1e3;
+    X.row(4) = X.row(0);
+    check_path_against_refits(X, {1e-12, 1}, 1e-10);
+  }
   SECTION("with a condition of 1e4") {
     check_path_against_refits(random.conditioned(9, 21, 1e4), {1e-14, 1e-6, 1}, 1e-10);
   }
@@ -131,6 +136,24 @@ TEST_CASE("a wide ridge path equals real refits, by the system that keeps its di
     X.col(6) *= 1e8;
     X.col(2) *= 1e-8;
     check_path_against_refits(X, {1e-6, 1}, 1e-10, 2);
+  }
+}
+
+TEST_CASE("a wide ridge path keeps the small slopes of long columns that depend on each other") {
+  support::Random random(19);
+  const auto whole = [&](pl::Index rows, pl::Index cols) -> Eigen::MatrixXd {
+    return (20 * random.matrix(rows, cols)).array().round();
+  };
+  Eigen::MatrixXd X = whole(9, 3) * whole(3, 21);
+  const pl::Index shorter = GENERATE(0, 2);  // Beside the column of ones.
+  X.rightCols(shorter) = random.matrix(9, shorter);
+  const Eigen::VectorXd y = random.vector(9).array() + 3;
+  const pl::RidgePathOptions options{.ridges = {1, 1e-12}, .intercept = pl::Intercept::penalized};
+  const pl::RidgePath path = pl::fit_ridge_path(X, y, options).report;
+  for (const pl::RidgeStep& step : path.steps) {
+    CAPTURE(shorter, step.ridge);
+    const auto exact = support::exact_fit(X, y, options.intercept, step.ridge);
+    CHECK(support::scaled_error(X, step.model.coefficients(), exact.coefficients) < 1e-13);
   }
 }
 

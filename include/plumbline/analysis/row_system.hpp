@@ -34,10 +34,10 @@ class RowSystem {
       return columns_.magnitudes[j] == 0 ? 0 : standardize ? 1 : design().deviations[j];
     });
     if (lengths.maxCoeff() > 0) unit_ = lengths.maxCoeff();
+    lengths_ = lengths / unit_;
     divisors_ = standardize ? design().deviations : Eigen::VectorXd::Ones(n);
     // A constant column of typical length stands for the intercept, and keeps Z Z' definite.
-    const double typical =
-        std::max(1.0, safe_norm(lengths / unit_)) / std::sqrt(to_double(y_.size()));
+    const double typical = std::max(1.0, safe_norm(lengths_)) / std::sqrt(to_double(y_.size()));
     points_ = columns_.points(divisors_ * unit_, design().centred ? typical : 0);
     reduce(factor_of_rows());
 
@@ -64,7 +64,7 @@ class RowSystem {
     return !has_doubtful_rank_ && scale(ridge).condition <= largest_condition;
   }
 
-  /// Each `loo_error` is the root of the mean square.
+  /// Each `loo_error` is the root of the mean square. Empty if the slopes turn out to lose digits.
   std::vector<RidgeStep> solve(const std::vector<double>& ridges) const {
     const Executor& executor = run_->executor;
     const auto count = static_cast<Index>(ridges.size());
@@ -76,9 +76,6 @@ class RowSystem {
         if (!run_->control.interrupted()) f(k, {chain_ * scales[k].gain, scales[k].level});
       });
       run_->throw_if_interrupted();
-    };
-    const auto multipliers = [&](const RaisedBidiagonal& system, const Eigen::VectorXd& r) {
-      return combine_columns(executor.isa, U_, system.solve(dot_columns(executor.isa, U_, r)));
     };
 
     DenseMatrix A(y_.size(), count);
@@ -95,6 +92,8 @@ class RowSystem {
     // Z'a cancels, which costs the predictions the square of the condition. One step mends that.
     const auto cancels = [](const Scale& each) { return each.condition > 30; };
     if (std::any_of(scales.begin(), scales.end(), cancels)) {
+      const Index least = std::min_element(ridges.begin(), ridges.end()) - ridges.begin();
+      const double size = safe_norm(A.col(least));
       DenseMatrix fitted = DenseMatrix::Zero(A.rows(), count);
       add_times(executor, points_.transposed(), slopes, fitted);
       for_each_ridge([&](Index k, const RaisedBidiagonal& system) {
@@ -105,6 +104,9 @@ class RowSystem {
                                }));
       });
       add_times(executor, points_, A, slopes);
+      // The columns' system does better only by the dependencies that it finds.
+      const bool is_deficient = null_squares_.maxCoeff() > 0;
+      if (is_deficient && keeps_rounding(scales[least], size, slopes.col(least))) return {};
     }
 
     std::vector<RidgeStep> steps;
@@ -138,6 +140,33 @@ class RowSystem {
     const double root = std::sqrt(ridge) / std::sqrt(design().weight);
     const double least = std::hypot(extremes[1], root);
     return {least, unit_ / least, std::pow(root / least, 2), std::hypot(extremes[0], root) / least};
+  }
+
+  Eigen::VectorXd multipliers(const RaisedBidiagonal& system, const Eigen::VectorXd& r) const {
+    return combine_columns(design().isa, U_, system.solve(dot_columns(design().isa, U_, r)));
+  }
+
+  /// Whether refined slopes are still off by much more than epsilon times the condition, on columns
+  /// of unit length. Z'a rounds each by its column's length times the `size` of a, and refinement
+  /// misses the part that Z maps to 0. That is large where long columns depend on each other,
+  /// beside short ones. A step on generic errors of those sizes shows how much it is.
+  bool keeps_rounding(const Scale& scale, double size, const Eigen::VectorXd& slopes) const {
+    const auto scaled_norm = [&](const double* b) {
+      return safe_norm(tabulate(lengths_.size(), [&](Index j) { return lengths_[j] * b[j]; }));
+    };
+    const double allowed =
+        10 * scale.condition * std::sqrt(to_double(y_.size())) * scaled_norm(slopes.data());
+    if (size * scaled_norm(lengths_.data()) <= allowed) return false;
+
+    Eigen::VectorXd generic(lengths_.size());
+    fill_generic(generic);
+    DenseMatrix errors = DenseMatrix::Zero(points_.rows(), 1);
+    for (Index j = 0; j < generic.size(); ++j) errors(j, 0) = generic[j] * lengths_[j];
+    DenseMatrix a = DenseMatrix::Zero(y_.size(), 1);
+    add_times(run_->executor, points_.transposed(), errors, a);
+    a.col(0) = multipliers({chain_ * scale.gain, scale.level}, -scale.gain * scale.gain * a.col(0));
+    add_times(run_->executor, points_, a, errors);
+    return size * scaled_norm(errors.data()) > allowed;
   }
 
   /// An F of full column rank with F F' = Z Z', but for a part along the roots.
@@ -216,6 +245,7 @@ class RowSystem {
   Eigen::VectorXd divisors_;
   double unit_ = 1;
   MatrixView points_;
+  Eigen::VectorXd lengths_;  ///< Of the points; 0 for a constant column.
   DenseMatrix U_;
   Eigen::VectorXd chain_;
   /// 1 - h and the residual of each row, under least squares.
