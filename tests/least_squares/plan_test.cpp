@@ -68,6 +68,26 @@ TEST_CASE("with no room for a preconditioned pass, weak columns are resolved one
         report.error_estimate);
 }
 
+TEST_CASE("the memory of a direct fit counts the sparse rows that it holds") {
+  const auto [features, per_row] = GENERATE(std::pair(10, 3), std::pair(40, 1), std::pair(40, 4));
+  support::Random random(44);
+  const auto by_rows = random.sparse(20'000, features, per_row);
+  const VectorXd y = random.vector(20'000);
+  const auto check = [&](const auto& X) {
+    const support::AllocationCounter counter;
+    const auto report = pl::fit_least_squares(X, y, {.threads = 1}).report;
+    const std::size_t peak = counter.peak_bytes();
+    CAPTURE(report, X.IsRowMajor);
+    CHECK(report.method == pl::Method::cholesky);
+    CHECK(peak <= report.memory_bytes);
+    CHECK_THROWS_AS(pl::fit_least_squares(
+                        X, y, {.method = report.method, .memory_limit = report.memory_bytes - 1}),
+                    pl::ResourceLimit);
+  };
+  check(Eigen::SparseMatrix<double>(by_rows));
+  check(by_rows);
+}
+
 TEST_CASE("every route can be cancelled, timed out or stopped by its observer") {
   const auto [rows, features] =
       GENERATE(std::pair(600, 40), std::pair(700, 230), std::pair(30, 2100));

@@ -23,17 +23,20 @@ struct Shape {
   Index entries = 0;  ///< That X stores.
   bool is_sparse = false;
   bool is_distributed = false;
+  bool is_csc = false;  ///< Anywhere.
 
   static Shape of(const Observations& rows) {
-    std::array<double, 2> sizes{to_double(rows.size()), to_double(rows.X().entries())};
-    rows.reduction().sum(sizes.data(), 2);
+    std::array<double, 3> sizes{to_double(rows.size()), to_double(rows.X().entries()),
+                                rows.X().is_csc() ? 1.0 : 0};
+    rows.reduction().sum(sizes.data(), 3);
     return {rows.counted(),
             static_cast<Index>(sizes[0]),
             rows.features(),
             rows.outputs(),
             static_cast<Index>(sizes[1]),
             rows.X().is_sparse(),
-            rows.reduction().is_distributed()};
+            rows.reduction().is_distributed(),
+            sizes[2] > 0};
   }
 
   Index width() const { return features + 1 + outputs; }
@@ -77,6 +80,15 @@ inline double few_weak_columns(const Shape& shape) {
   return by_tiles / (of_pass + n * n);
 }
 
+/// A direct route spreads sparse rows out for the tile, and sorts a block of CSC into rows.
+inline double reading_bytes(Route route, const Shape& shape) {
+  const bool spreads = shape.is_sparse && route != Route::sparse_gram;
+  const Index spread = spreads ? std::min(shape.stored, panel_depth) * (shape.features + 4) : 0;
+  const Index block =
+      std::min(shape.entries + 2 * shape.stored, RowReader::block_entries(shape.features));
+  return 8 * to_double(spread) + (shape.is_csc ? 48 * to_double(block) : 0);
+}
+
 /// The working memory of a route on one thread, the answer included.
 inline double bytes_of(Route route, const Shape& shape) {
   const double m = to_double(shape.rows);
@@ -97,7 +109,7 @@ inline double bytes_of(Route route, const Shape& shape) {
                           (to_double(shape.width()) * (32 + panels) + 4 * to_double(shape.stored));
     }
     default:
-      return direct_bytes(shape.rows, shape.width(), plain_matrices);
+      return direct_bytes(shape.rows, shape.width(), plain_matrices) + reading_bytes(route, shape);
   }
 }
 
