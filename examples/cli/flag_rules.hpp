@@ -67,6 +67,7 @@ inline void settle_fit(const CLI::App& app, Arguments& arguments) {
   FitArguments& fit = arguments.fit;
   fit.is_least_squares = fit.loss.kind() == pl::Loss::Kind::squared && !fit.searches() &&
                          !has_any(app, {"--lasso", "--lower", "--upper", "--standardize"});
+  arguments.table.takes_shares = fit.loss.kind() == pl::Loss::Kind::logistic;
   keep_apart(app, {"--inference", "--standard-errors", "--cluster"},
              {"--ridge", "--lasso", "--lower", "--upper"},
              "standard errors do not hold under a penalty or a bound");

@@ -38,7 +38,8 @@ Coefficients coefficients_of(const Model& model, const Schema& schema) {
           labels_of(f.classes(), schema)};
 }
 
-std::string coefficient_table(const Coefficients& all, const Schema& schema, bool is_sparse) {
+std::string coefficient_table(const Coefficients& all, const Schema& schema, bool is_sparse,
+                              int digits) {
   constexpr std::size_t most = 100;
   std::vector<std::pair<std::string, Eigen::VectorXd>> rows;
   std::size_t zeros = 0;
@@ -68,7 +69,7 @@ std::string coefficient_table(const Coefficients& all, const Schema& schema, boo
   for (const auto& [name, values] : rows) {
     Names cells;
     for (const double value : values) {
-      cells.push_back(text(value < 0 ? "" : " ", std::setprecision(10), value));
+      cells.push_back(text(value < 0 ? "" : " ", std::setprecision(digits), value));
     }
     table += line(name, cells);
   }
@@ -106,7 +107,9 @@ void Report::add_counts(const RowCounts& counts) {
 void Report::add_coefficients(const Schema& schema, const Model& model, bool is_sparse) {
   const Coefficients all = coefficients_of(model, schema);
   if (!is_json) {
-    text << coefficient_table(all, schema, is_sparse);
+    // A gap of 1e-8 proves fewer digits than least squares has.
+    const int digits = std::holds_alternative<pl::LinearModel>(model) ? 10 : 6;
+    text << coefficient_table(all, schema, is_sparse, digits);
     return;
   }
   schema_ = &schema;

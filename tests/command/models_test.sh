@@ -37,6 +37,7 @@ refuses fit groups.csv -y y --loss quantile:2 -- 'less than 1'
 refuses fit groups.csv -y y --loss quantile --inference -- 'no standard errors'
 refuses fit groups.csv -y y --lasso 1 --cluster g -- 'penalty or a bound'
 refuses fit groups.csv --formula 'y ~ t | g' --lasso 1 -- 'factor(NAME)'
+refuses diagnose groups.csv --formula 'y ~ t | g' -- 'no fixed effects'
 refuses fit groups.csv -y y --folds 3 -- '--lasso cv'
 refuses fit groups.csv -y y --loss poisson --stream -- 'squared loss'
 
@@ -76,11 +77,20 @@ done
 json '.predictions == ["yes"] and .classes == ["no", "yes"]'
 printf '%s\n' dose,y 1,0 2,0 3,1 4,1 | exits 3 fit -y y --loss logistic && holds out 'perfectly by dose' --ridge
 
+# Shares are numbers, however many there are and however they are spelt.
+awk 'BEGIN { print "x,y"; for (i = -600; i <= 600; ++i) printf "%g,%.12f\n", i / 200, 1 / (1 + exp(-i / 100)) }' >shares.csv
+exits 0 fit shares.csv -y y --loss logistic --holdout 0.2 --inference --json
+json '.holdout.rows == 240 and ([.coefficients, .intercept] | near([2, 0]; 1e-6))'
+
 # Three classes, whose probabilities at each level are its shares.
 printf '%s\n' g,y a,u a,u a,v a,w b,u b,v b,w b,w >three.csv
 exits 0 fit three.csv -y y --loss logistic -o three.json --json && json '.coefficients | length == 3'
 printf '%s\n' g a b | exits 0 predict three.json --probabilities --json
 json '.predictions == ["u", "w"] and (.probabilities | near([0.5, 0.25, 0.25, 0.25, 0.25, 0.5]; 1e-4))'
+
+# A file of format 1, whose boundaries are at 7 and 17.
+printf '%s\n' x 0 12 22 | exits 0 predict "$root/tests/io/version1/command_levels.json" --json
+json '.predictions == ["3", "8", "10"]'
 
 # A search returns the fit of the penalty that it names.
 inflation=(fit "$macro" -y infl -x 'realgdp,cpi,m1,unemp,tbilrate' --standardize --json)

@@ -25,6 +25,12 @@ interrupt_at 'KKT residual' svm noise.csv -y y --kernel rbf --gamma 300 -C 1e8 -
 holds out 's] training: step' 'stopped' 'relative gap' 'the model was not saved'
 [[ $(<model.json) == old ]] || fail 'the model was replaced'
 
+interrupt_at 's] training' svm noise.csv -y y --kernel rbf --gamma 300 -C 1e6,1e7,1e8 --plot grid.svg
+holds out 'stopped'
+[[ ! -e grid.svg ]] || fail 'an interrupted search was drawn'
+interrupt_at 's] fitting' fit noise.csv -y y --loss logistic --lasso cv --folds 1000 -o model.json
+holds out 'Cross-validation' 'stopped' 'the model was not saved'
+
 # Differences along a chain: conjugate gradients would take a step for each of its links.
 awk 'BEGIN { for (i = 1; i <= 200000; ++i) print rand(), i ":1", i + 1 ":-1" }' >chain.svm
 interrupt_at 's] fitting' fit chain.svm --no-intercept -o model.json

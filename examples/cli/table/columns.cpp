@@ -103,7 +103,8 @@ class Chooser {
     csv::Field& field = add(Role::target, j);
     field.is_doubtful = false;  // 1st, 2nd and 3rd are good labels.
     field.allows_leading_zeros = true;
-    if (options_.target_use == Target::label && field.holds_numbers()) {
+    const bool are_shares = options_.takes_shares && reader_.has_share(j);
+    if (options_.target_use == Target::label && field.holds_numbers() && !are_shares) {
       field.kind = Column::Kind::numeral;
     }
   }

@@ -47,6 +47,7 @@ struct TableOptions : csv::Settings {
   bool precomputed = false;  ///< LIBSVM data are a kernel matrix, after 0:serial.
 
   Target target_use = Target::none;
+  bool takes_shares = false;  ///< A `label` column that has numbers such as 0.3 is read as numbers.
   std::string target;
   std::string weights;
   std::string formula;

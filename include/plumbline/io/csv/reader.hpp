@@ -58,6 +58,17 @@ class Reader {
     return field;
   }
 
+  /// Whether one of the first rows has a number there that is above 0 and below 1.
+  bool has_share(std::size_t j) const {
+    for (const Record& record : rows_.sample()) {
+      for (const char mark : {'.', ','}) {
+        const double value = parse_number(record[j], mark).value_or(0);
+        if (value > 0 && value < 1) return true;
+      }
+    }
+    return false;
+  }
+
   /// Once, before reading.
   void choose(const std::vector<Field>& fields) {
     learn_decimal_mark(fields);
