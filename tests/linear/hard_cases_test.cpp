@@ -1,5 +1,7 @@
 // Data that trip other tools: units, offsets, twins, constants, tiny penalties and separation.
 
+#include <Eigen/Cholesky>
+#include <limits>
 #include <vector>
 
 #include "linear/plain_loops.hpp"
@@ -208,6 +210,84 @@ TEST_CASE("a class that one column predicts is separated") {
   for (Index i = 0; i < 90; ++i) labels[i] = double(i % 3);
   X.col(1) = VectorXd::Unit(90, 4) + VectorXd::Unit(90, 7);
   check_separated(pl::fit_logistic(X, labels).report, {1});
+}
+
+TEST_CASE("separation is found though one step takes every loss to 0") {
+  const pl::LinearOptions options{.loss = pl::Loss::logistic(),
+                                  .intercept = pl::Intercept::none,
+                                  .offset = VectorXd::Constant(4, 8)};
+  const auto fit = pl::fit_linear(VectorXd::LinSpaced(4, 1, 1.1), VectorXd::Zero(4), options);
+  check_separated(fit.report, {0});
+}
+
+TEST_CASE("separation is found among many unpenalised columns") {
+  support::Random random(32);
+  SECTION("in counts") {
+    const MatrixXd X = random.matrix(100, 45).colwise() + 10 * random.vector(100);
+    const VectorXd y = (0.2 * X.col(0).array() - 2).exp().floor();
+    CHECK(
+        pl::fit_linear(X, y, {.loss = pl::Loss::poisson(), .max_iterations = 100}).report.status ==
+        pl::Status::no_optimum);
+  }
+  SECTION("in classes, without a Gram matrix") {
+    VectorXd labels(30);
+    for (Index i = 0; i < 30; ++i) labels[i] = double(i % 7);
+    const auto report =
+        pl::fit_logistic(random.matrix(30, 20), labels, {.memory_limit = 20'000}).report;
+    CHECK(report.gram_matrices == 0);
+    CHECK(report.status == pl::Status::no_optimum);
+  }
+}
+
+TEST_CASE("far bounds on both sides give separated rows an optimum") {
+  const pl::Loss loss = GENERATE(pl::Loss::logistic(), pl::Loss::poisson());
+  const double bound = GENERATE(100.0, 1e6);
+  support::Random random(33);
+  Data data = generate(random, loss, 200, 4);
+  data.y[7] = data.y[8] = 0;
+  data.X.col(2) = VectorXd::Unit(200, 7);
+  pl::LinearOptions options{.loss = loss, .upper = VectorXd::Constant(4, bound)};
+  options.lower = -options.upper;
+  options.lower[3] = -std::numeric_limits<double>::infinity();
+  const auto [model, report] = pl::fit_linear(data.X, data.y, options);
+  CHECK(report.status == pl::Status::converged);
+
+  Data rest = data;
+  rest.w[7] = 0;
+  const double least = pl::fit_linear(rest.X, rest.y, rest.w, {.loss = loss, .tolerance = 1e-14})
+                           .report.certificate.primal;
+  check_honest(report.certificate, judge(data, model, options).objective, least);
+
+  data.X.col(3) = VectorXd::Unit(200, 8);
+  check_separated(pl::fit_linear(data.X, data.y, options).report, {3});
+}
+
+TEST_CASE("a linear fit recovers from a start where no row has any curvature") {
+  const pl::Loss loss = GENERATE(pl::Loss::logistic(), pl::Loss::poisson());
+  support::Random random(34);
+  Data data = generate(random, loss, 100, 3);
+  data.X.col(2).setOnes();
+  pl::LinearOptions options{.loss = loss, .intercept = pl::Intercept::none};
+  const double optimum = check_optimal(data, options).report.certificate.primal;
+  options.offset = VectorXd::Constant(100, -200);
+  const auto report = pl::fit_linear(data.X, data.y, options).report;
+  CHECK(report.status == pl::Status::converged);
+  CHECK_THAT(report.certificate.primal, WithinRel(optimum, 1e-8));
+}
+
+TEST_CASE("a wide ridge on unscaled columns needs few conjugate gradients") {
+  support::Random random(35);
+  Data data = generate(random, {}, 40, 600);
+  for (auto column : data.X.colwise()) column *= std::pow(10, 5 * random.uniform() - 2);
+  const auto [model, report] =
+      pl::fit_linear(data.X, data.y, {.ridge = 1, .memory_limit = 1'000'000});
+  CHECK(report.status == pl::Status::converged);
+  CHECK((report.cg_iterations > 0 && report.cg_iterations < 1000));
+
+  const MatrixXd Z = data.X.rowwise() - data.X.colwise().mean();
+  const VectorXd y = data.y.array() - data.y.mean();
+  const MatrixXd K = Z * Z.transpose() + MatrixXd::Identity(40, 40);
+  CHECK_THAT(report.certificate.primal, WithinRel(y.dot(K.llt().solve(y)) / 2, 1e-7));
 }
 
 }  // namespace linear_tests

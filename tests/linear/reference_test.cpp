@@ -42,4 +42,23 @@ TEST_CASE("linear fits reach the reference optima", "[large]") {
                 3.894454262448353);
 }
 
+TEST_CASE("a multinomial lasso pulls back a rare word that has lost its curvature", "[large]") {
+  if (!support::data_path("svm/r8")) SKIP("the public data are not here");
+  const auto news = support::libsvm_problem("r8").value();
+  const auto fit = pl::fit_logistic(news.X.topRows(1500), news.y.head(1500),
+                                    {.lasso = 0.3, .max_iterations = 90});
+  CHECK(fit.report.status == pl::Status::converged);
+}
+
+TEST_CASE("a Huber path converges with a delta far below the unit of y", "[large]") {
+  if (!support::data_path("svm/cadata")) SKIP("the public data are not here");
+  const auto houses = support::libsvm_problem("cadata").value();
+  const MatrixXd X = houses.X.topRows(5000);
+  const VectorXd y = houses.y.head(5000);
+  const pl::LinearOptions options{.loss = pl::Loss::huber(0.01)};
+  for (const auto& fit : pl::fit_linear_path(X, y, pl::lasso_grid(X, y, options, 20), options)) {
+    CHECK(fit.report.status == pl::Status::converged);
+  }
+}
+
 }  // namespace linear_tests

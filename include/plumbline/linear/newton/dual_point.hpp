@@ -16,9 +16,15 @@ namespace plumbline::detail::linear {
 /// Which coefficients that Newton step moves, of those that are not at a kink.
 enum class Reach {
   intercept,    ///< If it is free.
-  unpenalised,  ///< The least that gives a bound.
+  unconfined,   ///< The least that gives a bound: those with no penalty, and room to diverge.
+  unpenalised,  ///< Also those between two bounds, whose gap would grow with the distance to them.
   all,          ///< Dearer, but the gap is then the square of the error, and not in proportion.
 };
+
+inline bool reaches(Reach reach, const ColumnPenalty& penalty) {
+  if (reach == Reach::unconfined && penalty.bounds.is_finite()) return false;
+  return reach == Reach::all || penalty.is_zero();
+}
 
 struct DualPoint {
   /// The step, and the change that it makes to the slopes. Both are empty if none was needed.
@@ -37,7 +43,7 @@ inline Indices reached_face(const Columns& columns, const Strength& strength,
   Indices face;
   columns.for_each([&](Index own, Index a, Index j) {
     const ColumnPenalty penalty = problem.penalty(j, strength);
-    if (!penalty.is_kink(b[a]) && (reach == Reach::all || penalty.is_zero())) face.push_back(own);
+    if (!penalty.is_kink(b[a]) && reaches(reach, penalty)) face.push_back(own);
   });
   // With the ones first, it is a column that counts as dependent on them.
   const auto ones = std::lower_bound(face.begin(), face.end(), columns.size() * problem.outputs());
@@ -105,8 +111,7 @@ inline void measure_change(const Problem& problem, const Point& point, DualPoint
 inline Columns reached_columns(const Problem& problem, const Strength& strength,
                                const Eigen::VectorXd& b, Reach reach) {
   return columns_where(problem, [&](Index j) {
-    return (reach == Reach::all || problem.penalty(j, strength).is_zero()) &&
-           !is_at_kinks(problem, strength, b, j);
+    return reaches(reach, problem.penalty(j, strength)) && !is_at_kinks(problem, strength, b, j);
   });
 }
 

@@ -31,6 +31,7 @@ class Hessian {
   const Shape& shape() const { return shape_; }
   bool is_formed() const { return is_formed_; }
   bool is_stored() const { return is_stored_; }
+  bool is_interrupted() const { return executor_.is_interrupted(); }
   Index cg_iterations() const { return cg_iterations_; }
 
   void replace_columns(Columns columns) {
@@ -86,6 +87,13 @@ class Hessian {
 
   double diagonal(Index a) const { return is_stored_ ? stored()(a, a) : diagonal_[a]; }
 
+  /// The part of v'Hv that is only damping.
+  double damping_along(const Eigen::VectorXd& v) const {
+    double sum = 0;
+    for (Index a = 0; a < v.size(); ++a) sum += diagonal(a) * v[a] * v[a];
+    return damping_ * sum;
+  }
+
   /// Of a stored one: to += factor * column a.
   void add_column(Index a, double factor, Eigen::VectorXd& to) const {
     add_multiple(executor_.isa, factor, &stored()(0, a), to.data(), to.size());
@@ -140,9 +148,7 @@ class Hessian {
   /// did (Broyden, Fletcher, Goldfarb and Shanno). It must be formed again before it can gain
   /// columns.
   void learn(const Eigen::VectorXd& step, Eigen::VectorXd change) {
-    columns_.for_each([&](Index a, Index /*whole*/, Index j) {
-      change[a] += problem().penalty(j, strength_).ridge * step[a];
-    });
+    for (Index a = 0; a < step.size(); ++a) change[a] += ridge(a) * step[a];
     const Eigen::VectorXd expected = times(step);
     const double found = step.dot(change);
     const double assumed = step.dot(expected);
@@ -175,12 +181,18 @@ class Hessian {
     system_.form(executor_, Z, shape_.favours_entries());
   }
 
-  /// What a coordinate's diagonal entry gains. One with none to speak of has no gradient either.
+  double ridge(Index a) const {
+    return problem().penalty(columns_[a / shape_.outputs], strength_).ridge;
+  }
+
+  /// What a coordinate's diagonal entry gains. One with none to speak of has no gradient either,
+  /// but a lasso may have far to pull it.
   double raise(Index a, double entry) {
-    const double ridge = problem().penalty(columns_[a / shape_.outputs], strength_).ridge;
-    if (entry + ridge > 0) return ridge + damping_ * entry;
+    if (entry + ridge(a) > 0) return ridge(a) + damping_ * entry;
     flat_.push_back(a);
-    return 1;
+    const Index j = columns_[a / shape_.outputs];
+    const double length = problem().predictors().norm[j];
+    return problem().penalty(j, strength_).lasso > 0 && length > 0 ? 1e-12 * length * length : 1;
   }
 
   /// Fills the upper triangle, and finishes the diagonal of the columns from `first` to `end`.
@@ -217,10 +229,26 @@ class Hessian {
     diagonal_ += added_;
   }
 
+  /// The diagonal, but for a face far wider than the rows. Most of the spectrum is then the ridge
+  /// alone, which stays one eigenvalue only if it is the ridge that scales the coordinates.
+  Eigen::VectorXd preconditioner(const Indices& face) const {
+    double diagonals = 0;
+    double ridges = 0;
+    for (const Index a : face) {
+      diagonals += ridge(a) > 0 ? diagonal_[a] : 0;
+      ridges += ridge(a);
+    }
+    const bool is_wide = face.size() > 2 * shape_.rows * shape_.outputs;
+    Eigen::VectorXd inverse = Eigen::VectorXd::Zero(diagonal_.size());
+    for (const Index a : face) {
+      const double part = is_wide && ridge(a) > 0 ? ridge(a) / ridges * diagonals : 0;
+      inverse[a] = 1 / (part > 1e-20 * diagonal_[a] ? part : diagonal_[a]);
+    }
+    return inverse;
+  }
+
   Eigen::VectorXd iterate(const Indices& face, Eigen::VectorXd pull, double accuracy) {
-    Eigen::VectorXd inverse = Eigen::VectorXd::Zero(pull.size());
-    for (const Index a : face) inverse[a] = 1 / diagonal_[a];
-    ConjugateGradients cg(std::move(pull), std::move(inverse));
+    ConjugateGradients cg(std::move(pull), preconditioner(face));
     const auto multiply = [&](const Eigen::VectorXd& v, Eigen::VectorXd& to) { to = times(v); };
     while (cg.steps() < 1000 && !cg.has_shrunk(accuracy) && !executor_.is_interrupted()) {
       if (!cg.step(multiply)) break;

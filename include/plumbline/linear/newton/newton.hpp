@@ -40,7 +40,8 @@ class Newton final : public LinearSolver {
       if (!status) status = run_.control.interruption();
       if (!status && steps == run_.max_iterations) status = Status::iteration_limit;
       if (status) break;
-      stepper_.step(run_.tolerance * primal);
+      // Huber's gap closes only once the inliers are the right ones, however little that gains.
+      stepper_.step(is_huber() ? 0 : run_.tolerance * primal);
       is_certified_ = false;
     }
     if (!is_certified_) certify(least_reach());
@@ -60,6 +61,7 @@ class Newton final : public LinearSolver {
 
  private:
   const Point& point() const { return stepper_.point(); }
+  bool is_huber() const { return problem_.targets().loss.kind() == Loss::Kind::huber; }
   Reach least_reach() const { return has_unpenalised_ ? Reach::unpenalised : Reach::intercept; }
 
   void begin(const Strength& strength) {
@@ -68,6 +70,7 @@ class Newton final : public LinearSolver {
     report_.gram_matrices = stepper_.gram_matrices();
     report_.cg_iterations = stepper_.hessian().cg_iterations();
     is_certified_ = has_weak_pivots_ = false;
+    least_gap_ = 1;
     if (solves_++ == 0 || !last.has_the_terms_of(strength))
       has_unpenalised_ = has_unpenalised_columns();
     may_diverge_ = has_unpenalised_ && !problem_.targets().loss.has_identity_link();
@@ -95,6 +98,14 @@ class Newton final : public LinearSolver {
     return false;
   }
 
+  bool has_confined_columns() const {
+    for (Index j = 0; j < problem_.features(); ++j) {
+      const ColumnPenalty penalty = problem_.penalty(j, strength_);
+      if (penalty.is_zero() && penalty.bounds.is_finite()) return true;
+    }
+    return false;
+  }
+
   /// An intercept alone is then the answer, and any step would only add rounding to the slopes.
   std::optional<Status> status_of_constant_target() {
     const Targets& targets = problem_.targets();
@@ -113,8 +124,7 @@ class Newton final : public LinearSolver {
     const ColumnGap columns = column_gap(stepper_.hessian().columns(), strength_, point().b,
                                          stepper_.gradient(), std::sqrt(point().squares));
     const double of_rows = std::pow(1 - columns.scale, 2) * point().loss;
-    const bool needs_promise =
-        has_unpenalised_ || problem_.targets().loss.kind() == Loss::Kind::huber;
+    const bool needs_promise = has_unpenalised_ || is_huber();
     return std::max(columns.gap + of_rows, needs_promise ? stepper_.promise() : 0);
   }
 
@@ -142,25 +152,44 @@ class Newton final : public LinearSolver {
     }
     bool is_proven = has_unpenalised_ && certify(Reach::unpenalised);
     if (may_diverge_) {
-      SeparationSearch search(problem_, strength_, point(), judge_.dual(), run_.control);
-      if (!search.is_settled() || has_weak_pivots_) {
-        if (const std::optional<Indices> columns = search.find()) {
-          report_.divergent_columns = *columns;
-          report_.certificate = certificate_for(problem_, strength_, point(), unbounded,
-                                                report_.certificate.kkt_residual);
-          return Status::no_optimum;
-        }
+      Optimum optimum = look_for_optimum(Reach::unpenalised);
+      // Rows may be escaping toward bounds that lie beyond where their loss is lost in rounding.
+      if (optimum == Optimum::unknown && has_confined_columns()) {
+        is_proven = certify(Reach::unconfined);
+        optimum = look_for_optimum(Reach::unconfined);
       }
+      if (optimum == Optimum::none) return Status::no_optimum;
       if (run_.control.interrupted()) return {};
-      if (!search.is_settled()) {
+      if (optimum == Optimum::unknown) {
         stepper_.refresh();
-        return stepper_.is_stuck() ? std::optional(Status::precision_limit) : std::nullopt;
+        return is_stuck() ? std::optional(Status::precision_limit) : std::nullopt;
       }
     }
     if (!is_proven && stepper_.stalls() > 0) is_proven = certify(Reach::all);
     if (is_proven) return Status::converged;
-    if (stepper_.is_stuck() && !run_.control.interrupted()) return Status::precision_limit;
+    if (is_stuck() && !run_.control.interrupted()) return Status::precision_limit;
     return {};
+  }
+
+  /// Steps that gain nothing in the objective may still be closing the gap.
+  bool is_stuck() {
+    const double gap = report_.certificate.relative_gap;
+    const double before = std::exchange(least_gap_, std::min(least_gap_, gap));
+    return stepper_.is_stuck() && gap >= before / 2;
+  }
+
+  enum class Optimum { exists, none, unknown };
+
+  /// After a certificate of this reach.
+  Optimum look_for_optimum(Reach reach) {
+    SeparationSearch search(problem_, strength_, point(), judge_.dual(), reach, run_.control);
+    if (search.is_settled() && !judge_.dual().has_weak_pivots) return Optimum::exists;
+    const std::optional<Indices> columns = search.find();
+    if (!columns) return search.is_settled() ? Optimum::exists : Optimum::unknown;
+    report_.divergent_columns = *columns;
+    report_.certificate =
+        certificate_for(problem_, strength_, point(), unbounded, report_.certificate.kkt_residual);
+    return Optimum::none;
   }
 
   /// Whether the gap is within the tolerance.
@@ -178,7 +207,7 @@ class Newton final : public LinearSolver {
       report_.certificate = found;
     }
     if (reach == Reach::unpenalised) has_weak_pivots_ = judge_.dual().has_weak_pivots;
-    is_certified_ = reach >= least_reach();
+    is_certified_ = reach > Reach::intercept || !has_unpenalised_;
     return report_.certificate.relative_gap <= run_.tolerance;
   }
 
@@ -203,6 +232,7 @@ class Newton final : public LinearSolver {
   bool may_diverge_ = false;
   bool has_left_some_ = false;
   double gap_at_growth_ = 0;
+  double least_gap_ = 1;
 
   bool has_weak_pivots_ = false;
   bool is_certified_ = false;  ///< Whether the report's certificate is of the present point.

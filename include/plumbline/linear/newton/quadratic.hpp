@@ -30,7 +30,7 @@ class ProximalStep {
     });
     // Once the old face has settled, fewer coordinates seem to want to join it.
     if (H.is_stored()) settle();
-    for (int round = 0; round < (H.is_stored() ? 100 : 2); ++round) {
+    for (int round = 0; round < (H.is_stored() ? 100 : 2) && !H.is_interrupted(); ++round) {
       if ((H.is_stored() || round > 0) && gain_at_kinks() <= 1e-20 * decrease_) break;
       H.is_stored() ? descend_by_coordinates() : leave_kinks();
       settle();
@@ -117,7 +117,7 @@ class ProximalStep {
   /// Each kink that is met takes a coordinate off the face, so this ends.
   void settle() {
     for (Index solves = H_.is_stored() ? x_.size() : 2; solves > 0; --solves) {
-      if (settle_face()) return;
+      if (settle_face() || H_.is_interrupted()) return;
     }
   }
 

@@ -34,20 +34,20 @@ void for_each_open(const Problem& problem, const Eigen::VectorXd& moves, const F
 /// guess onto the null space of the entries that are held, and holds those that go the wrong way.
 class SeparationSearch {
  public:
-  /// `dual` has the Newton step of the unpenalised coefficients. Near an optimum that step is
+  /// `dual` has the Newton step of the coefficients in `reach`. Near an optimum that step is
   /// short, where a separated row always moves by about 1, until its curvature is lost in rounding.
   SeparationSearch(const Problem& problem, const Strength& strength, const Point& point,
-                   const DualPoint& dual, const Control& control)
+                   const DualPoint& dual, Reach reach, const Control& control)
       : problem_(problem),
         H_(columns_where(problem, [&](Index j) { return problem.penalty(j, strength).is_zero(); }),
            &control),
         strength_(strength),
-        face_(reached_face(columns(), strength, point.b, Reach::unpenalised)) {
+        face_(reached_face(columns(), strength, point.b, reach)) {
     if (dual.step.size() == 0) return;
     const Index m = problem.rows();
     const Eigen::VectorXd& weights = problem.targets().weights;
     const double root = problem.predictors().norm[problem.features()];
-    const double vanishing = 1e-6 * std::min(point.curvature / (root * root), 1.0);
+    const double vanishing = 1e-6 * std::clamp(point.curvature / (root * root), 1e-100, 1.0);
     held_ = tabulate(point.slopes.size(), [&](Index a) { return weights[a % m]; });
     const Eigen::VectorXd step = columns().gather(dual.step);
     for_each_open(problem, columns().times(step), [&](Index a, double escape) {
@@ -56,8 +56,11 @@ class SeparationSearch {
     });
     problem.reduction().maximum(&longest_, 1);
     const Eigen::VectorXd b = columns().gather(point.b);
-    direction_.setZero(b.size());
-    for (const Index a : face_) direction_[a] = b[a] + 30 * step[a];
+    direction_ = so_far_ = Eigen::VectorXd::Zero(b.size());
+    for (const Index a : face_) {
+      direction_[a] = b[a] + 30 * step[a];
+      if (!meets_bound(a, b[a])) so_far_[a] = b[a];
+    }
   }
 
   /// Whether the step is so short that the dual point is interior, and so an optimum exists.
@@ -65,6 +68,10 @@ class SeparationSearch {
 
   /// The columns that a separating direction uses, if one is found.
   std::optional<Indices> find() {
+    if (separates_completely(so_far_)) {
+      direction_ = so_far_;
+      return used_columns();
+    }
     const double start = farthest_escape(columns().times(direction_));
     for (int round = 0; round < 32 && start > 0; ++round) {
       const Eigen::VectorXd moves = project_direction();
@@ -92,6 +99,14 @@ class SeparationSearch {
       if (held_[a] == 0) farthest = std::max(farthest, escape);
     });
     return maximum(farthest);
+  }
+
+  /// Whether every row escapes, so that nothing need be held.
+  bool separates_completely(const Eigen::VectorXd& direction) const {
+    Index left = problem_.rows() * std::max<Index>(problem_.outputs() - 1, 1);
+    for_each_open(problem_, columns().times(direction),
+                  [&](Index /*a*/, double escape) { left -= escape > 1 ? 1 : 0; });
+    return maximum(to_double(left)) == 0;
   }
 
   /// The largest move of an entry that is held.
@@ -128,13 +143,17 @@ class SeparationSearch {
     return maximum(any) > 0;
   }
 
+  /// Whether a coefficient that goes on this `way` would.
+  bool meets_bound(Index a, double way) const {
+    const Interval bounds = problem_.penalty(columns()[a / problem_.outputs()], strength_).bounds;
+    return way != 0 && (way > 0 ? bounds.high < unbounded : bounds.low > -unbounded);
+  }
+
   /// Takes the coefficients that would meet a bound off the face.
   bool fix_bounded() {
     const Index before = face_.size();
     const auto is_bounded = [&](Index a) {
-      const Interval bounds = problem_.penalty(columns()[a / problem_.outputs()], strength_).bounds;
-      const double d = direction_[a];
-      if (d == 0 || (d > 0 ? bounds.high == unbounded : bounds.low == -unbounded)) return false;
+      if (!meets_bound(a, direction_[a])) return false;
       direction_[a] = 0;
       return true;
     };
@@ -196,6 +215,7 @@ class SeparationSearch {
   Indices face_;
   Eigen::VectorXd held_;  ///< The weight of each entry, or 0 for a suspect.
   Eigen::VectorXd direction_;
+  Eigen::VectorXd so_far_;  ///< The coefficients, but for those that head for a bound.
   double longest_ = 0;
 };
 

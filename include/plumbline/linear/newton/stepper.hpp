@@ -88,7 +88,8 @@ class Stepper {
                         std::abs(promise - promise_) < 0.05 * promise;
     if (length == 0 || (is_slow && (crawls || gain <= std::max(2 * rounding, 1e-3 * goal))))
       ++stalls_;
-    if (length == 0 || (is_slow && promise < 1e-4 * primal)) sharpen();
+    const bool is_held_back = is_slow && H_.damping_along(proposal->x() - b) > promise / 2;
+    if (length == 0 || is_held_back || (is_slow && promise < 1e-4 * primal)) sharpen();
     if (length < 1) refresh();
     if (!is_outdated_ && promise > 1e-13 * primal && favours_updates(H_.shape()) &&
         H_.is_stored() && !problem_.screens() && !problem_.targets().is_piecewise_quadratic()) {
@@ -141,7 +142,10 @@ class Stepper {
   /// promise. Returns the length of that move, which may be 0, and what it gained on the ceiling.
   std::pair<double, double> search(const Eigen::VectorXd& b, const Eigen::VectorXd& x,
                                    double ceiling, double promise) {
-    for (double length = 1; promise > 0 && length > 1e-30; length *= length > 0.2 ? 0.5 : 0.1) {
+    // No objective is negative, so a promise far above the ceiling needs a step as much shorter.
+    const double longest = promise > 100 * ceiling ? 100 * ceiling / promise : 1;
+    for (double length = longest; promise > 0 && length > 1e-30 * longest;
+         length *= length > 0.2 * longest ? 0.5 : 0.1) {
       Eigen::VectorXd whole = point_.b;
       H_.columns().for_each([&](Index own, Index a, Index j) {
         const double between = b[own] + length * (x[own] - b[own]);

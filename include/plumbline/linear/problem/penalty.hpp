@@ -14,6 +14,7 @@ struct Interval {
   double high = unbounded;
 
   double clamp(double x) const { return std::min(std::max(x, low), high); }
+  bool is_finite() const { return low > -unbounded && high < unbounded; }
   bool is_whole_line() const { return low == -unbounded && high == unbounded; }
 };
 
