@@ -162,6 +162,8 @@ void add_predict_flags(CLI::App& app, Arguments& arguments) {
   add_text(app, "MODEL", arguments.model_file, "", "From --output, the library or LIBSVM")
       ->required();
   add_keep_flag(app, arguments);
+  app.add_flag("--drop-unseen", arguments.table.drop_unseen,
+               "Drop rows with a level that the model does not know");
   app.add_flag("--probabilities", predict.probabilities, "Add that of each class");
   app.add_flag("--decision-values", predict.decision_values, "Add the model's raw values");
   auto* interval =

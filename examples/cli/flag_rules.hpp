@@ -39,6 +39,10 @@ inline void check_folds(const CLI::App& app, bool has_folds, const std::string& 
 inline void settle_inference(FitArguments& fit, const TableOptions& table) {
   if (!table.clusters.empty()) fit.standard_errors = "clustered";
   fit.inference |= !fit.standard_errors.empty();
+  // Fixed effects have standard errors even without --inference.
+  if (fit.standard_errors.empty()) {
+    fit.standard_errors = fit.weight_kind == "sampling" ? "hc1" : "classical";
+  }
   if (!fit.inference) return;
   if (fit.loss.kind() >= pl::Loss::Kind::huber) {
     refuse("--loss ", fit.loss, " has no standard errors; --holdout scores it");
@@ -47,9 +51,6 @@ inline void settle_inference(FitArguments& fit, const TableOptions& table) {
     refuse("--weights: standard errors depend on what the weights are. Add --weight-kind counts if",
            " a row was seen so many times, precisions if a weight is 1 / variance, or sampling if",
            " they are a survey's");
-  }
-  if (fit.standard_errors.empty()) {
-    fit.standard_errors = fit.weight_kind == "sampling" ? "hc1" : "classical";
   }
   if (fit.weight_kind == "sampling" && fit.standard_errors == "classical") {
     refuse("--standard-errors: classical errors do not hold under sampling weights; use hc1");

@@ -96,8 +96,13 @@ Outcome fit_fixed_effects(Job& job, const Data& data) {
   if (!job.arguments.table.weights.empty() && fit.weight_kind.empty()) {
     fail("fixed effects come with standard errors, so --weights needs --weight-kind");
   }
+  if (fit.no_intercept) fail("--no-intercept: fixed effects hold the constant");
+  if (job.arguments.tolerance) fail("--tolerance: fixed effects are fitted to full precision");
+  if (job.arguments.verbose) fail("--verbose: the report on fixed effects is whole without it");
   const pl::Inference inference = infer_rows(job, data, data.y);
-  const pl::Status status = inference.absorption.value_or(pl::AbsorptionReport()).status;
+  const pl::AbsorptionReport absorption = inference.absorption.value_or(pl::AbsorptionReport());
+  const pl::Status status = absorption.status;
+  job.report.without_estimate = absorption.absorbed_columns;
   const bool is_squared = fit.loss.kind() == pl::Loss::Kind::squared;
   Fitted fitted{is_squared ? Model(inference.model) : Model(inference.generalized_model()),
                 inference.effects};

@@ -116,7 +116,8 @@ void Input::finish() const {
   holdout_.check_parts();
   const RowCounts& counts = reader_->counts();
   if (counts.unpredictable > 0) {
-    terminal_.note(text("the holdout score leaves out ", counted(counts.unpredictable, "row"),
+    terminal_.note(text(options_.drop_unseen ? "dropped " : "the holdout score leaves out ",
+                        counted(counts.unpredictable, "row"),
                         " with a level that no fitted row has"));
   }
   if (counts.dropped == 0) return;

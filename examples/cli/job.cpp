@@ -7,6 +7,16 @@
 #include "score.hpp"
 
 namespace cli {
+namespace {
+
+/// Whether it has an intercept, and a level without a column of its own.
+bool leans_on_constant(const pl::Design& design) {
+  const auto skips = [](const auto& term) { return std::ranges::count(term, 1) > 0; };
+  return design.intercept() == pl::Intercept::free &&
+         std::ranges::any_of(encoding(design)->skipped, skips);
+}
+
+}  // namespace
 
 std::chrono::duration<double> Job::time_left() {
   using Seconds = std::chrono::duration<double>;
@@ -17,7 +27,11 @@ std::chrono::duration<double> Job::time_left() {
 }
 
 pl::Intercept Job::intercept() const {
-  const bool has_one = !arguments.fit.no_intercept && input->schema().has_intercept;
+  const Schema& schema = input->schema();
+  if (arguments.fit.no_intercept && schema.design && leans_on_constant(*schema.design)) {
+    fail("--no-intercept would hold the reference level at 0; write - 1 in the formula instead");
+  }
+  const bool has_one = !arguments.fit.no_intercept && schema.has_intercept;
   return has_one ? pl::Intercept::free : pl::Intercept::none;
 }
 

@@ -140,7 +140,9 @@ void add_notes(const SavedModel& saved, const Input& input, const Predictor& pre
   if (input->schema().features > schema.features && !takes_any_width(saved.fitted.model)) {
     terminal.note(text("left out the features past the model's ", schema.features));
   }
-  const std::size_t unscored = input->counts().kept - predictor.score.rows();
+  const RowCounts& counts = input->counts();
+  if (counts.unpredictable == counts.kept) fail("no row of ", input.name(), " is left to predict");
+  const std::size_t unscored = counts.kept - counts.unpredictable - predictor.score.rows();
   if (input->schema().target && unscored > 0) {
     terminal.note(text("the score leaves out ", counted(unscored, "row"), " where ",
                        in_quotes(input->schema().target->name), " is missing or cannot be read"));
@@ -184,6 +186,7 @@ Exit run_predict(const Arguments& arguments, Terminal& terminal) {
   add_notes(saved, input, predictor, terminal);
   const Score& score = predictor.score;
   report.add_counts(input->counts());
+  if (arguments.table.drop_unseen) report.json["input"]["unseen"] = input->counts().unpredictable;
   score.add_to(report, "score");
   if (arguments.predict.probabilities || arguments.predict.decision_values) {
     if (!score.labels().empty()) report.json["classes"] = score.labels();

@@ -1,6 +1,7 @@
 #include "report.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <iomanip>
 #include <iostream>
 #include <utility>
@@ -135,7 +136,9 @@ void Report::print() const {
     std::cout << "\n  ],\n  \"coefficients\": [";
     separator = "";
     if (slopes_->cols() == 1) {
-      for (const double slope : slopes_->col(0)) put(slope);
+      for (Eigen::Index j = 0; j < slopes_->rows(); ++j) {
+        put(std::ranges::count(without_estimate, j) > 0 ? NAN : (*slopes_)(j, 0));
+      }
     } else {
       for (const auto& column : slopes_->colwise()) put(std::vector(column.begin(), column.end()));
     }
@@ -160,7 +163,8 @@ std::string padding(const std::string& words, std::size_t width) {
 }
 
 std::string csv_cell(std::string words) {
-  const bool is_formula = words.size() > 1 && words.find_first_of("=+-@") == 0 && !is_number(words);
+  const bool is_formula =
+      words.size() > 1 && words.find_first_of("=+-@\t\r\n") == 0 && !is_number(words);
   if (is_formula) words.insert(0, 1, '\'');
   if (words.find_first_of(",;\"\r\n") == std::string::npos) return words;
   return text(std::quoted(words, '"', '"'));

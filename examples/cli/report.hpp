@@ -6,6 +6,7 @@
 #include <optional>
 #include <sstream>
 #include <string>
+#include <vector>
 
 #include "model.hpp"
 #include "plumbline/io/reports.hpp"
@@ -20,6 +21,7 @@ struct Report {
   std::ostringstream text;      ///< The answer.
   std::ostringstream evidence;  ///< What follows it.
   nlohmann::json json = nlohmann::json::object();
+  std::vector<Eigen::Index> without_estimate;  ///< Features whose coefficient is null in JSON.
 
   /// In the layout of the library's reports.
   void line(const std::string& label, const std::string& value);

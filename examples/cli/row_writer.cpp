@@ -5,6 +5,18 @@
 #include <utility>
 
 namespace cli {
+namespace {
+
+/// With its tabs and line breaks. Any other control character could command a terminal.
+std::string kept_text(const std::string& cell) {
+  std::string shown;
+  for (const char c : cell) {
+    shown += c >= '\t' && c <= '\r' ? std::string(1, c) : printable({&c, 1});
+  }
+  return shown;
+}
+
+}  // namespace
 
 RowWriter::RowWriter(Report& report, Names kept, std::vector<Group> groups)
     : report_(report), kept_(std::move(kept)), groups_(std::move(groups)) {}
@@ -34,7 +46,7 @@ void RowWriter::write(const Data& data, std::size_t row, const std::vector<Cell>
   }
   if (std::exchange(is_first_, false)) write_headings();
   std::cout << data.lines[row];
-  for (const Names& column : data.kept) std::cout << ',' << csv_cell(printable(column[row]));
+  for (const Names& column : data.kept) std::cout << ',' << csv_cell(kept_text(column[row]));
   for (const Cell& cell : cells) {
     std::cout << ',';
     if (cell.is_string()) {

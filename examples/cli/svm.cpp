@@ -167,6 +167,9 @@ Exit run_svm(const Arguments& arguments, Terminal& terminal) {
   if (data.offset.size() > 0 || data.groups.cols() > 0 || !schema.has_intercept) {
     fail("--formula: an SVM has an intercept, and takes no offset() and nothing after a |");
   }
+  if (task == SvmTask::one_class && schema.design && schema.target) {
+    fail("--formula: one_class has no target, so start the formula with its ~");
+  }
   if (task == SvmTask::classification) {
     checked_classes(data, *schema.target, "--task regression");
     note_unseen_classes(data, split.second, *schema.target, terminal);

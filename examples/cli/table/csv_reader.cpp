@@ -270,6 +270,9 @@ class CsvReader final : public Reader {
     }
     design_.emplace(choice_.formula, table, options_.memory_limit);
     schema_ = schema_of(*design_);
+    for (const csv::ColumnReader& column : reader_.columns()) {
+      if (column.has_twins) options_.note("warning: " + column.objection);
+    }
     if (schema_.features == 0) fail("the formula has no term to fit");
     if (options_.target_use == Target::number && schema_.target->has_levels()) {
       fail("the target must be a number here, but ", in_quotes(schema_.target->name),
@@ -280,8 +283,10 @@ class CsvReader final : public Reader {
   Data encoded(const Block& block) {
     using Response = pl::ApplyOptions::Response;
     const pl::Table table = table_of(block);
+    // A row of weight 0 needs no target, such as amount / claims where there was no claim.
+    const bool is_lenient = predicts() || options_.target_use == Target::number;
     pl::DesignData found = encode(encoding(*design_), table,
-                                  {predicts() ? Response::lenient : Response::if_present, false,
+                                  {is_lenient ? Response::lenient : Response::if_present, false,
                                    true, options_.memory_limit});
     Data data{Dense(),
               std::move(found.y),
@@ -296,14 +301,18 @@ class CsvReader final : public Reader {
     auto next = found.rows.begin();
     for (std::size_t i = 0; i < block.weights.size(); ++i) {
       if (next == found.rows.end() || *next != static_cast<pl::Index>(i)) {
-        if (block.is_fitted(i) || predicts())
+        if (predicts() ? !options_.drop_unseen : block.is_fitted(i))
           refuse_level(table.select({static_cast<pl::Index>(i)}));
-        if (block.weights[i] > 0) ++counts_.unpredictable;
+        if (block.weights[i] > 0 || predicts()) ++counts_.unpredictable;
         continue;
       }
       const pl::Index row = next++ - found.rows.begin();
       const bool is_label = schema_.target && schema_.target->has_levels() && block.weights[i] > 0;
       const bool lacks_target = std::isnan(data.y[row]) && !is_label;
+      if (lacks_target && block.weights[i] > 0 && !predicts()) {
+        // This throws, and names the cause.
+        design_->apply(table.select({static_cast<pl::Index>(i)}), {.drop_incomplete = false});
+      }
       data.weights[row] = lacks_target ? 0 : block.weights[i];
       if (lacks_target) data.y[row] = 0;
       data.lines.push_back(block.origin.lines[i]);
@@ -328,8 +337,7 @@ class CsvReader final : public Reader {
                                                 : pl::ApplyOptions::Response::if_present});
   } catch (const pl::InvalidInput& error) {
     fail(error.what(),
-         predicts()
-             ? ". To leave such rows out, add --drop-incomplete, and --missing with the level"
+         predicts() ? ". To leave such rows out, add --drop-unseen"
          : choice_.formula.empty()
              ? ", from the first rows. A pipe can be read only once: give --stream a file"
              : ", from the first rows. Leave out --stream, or --formula");

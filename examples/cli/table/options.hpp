@@ -43,6 +43,7 @@ struct TableOptions : csv::Settings {
 
   std::optional<Format> format;
   bool drop_incomplete = false;
+  bool drop_unseen = false;
   bool zero_based = false;
   bool precomputed = false;  ///< LIBSVM data are a kernel matrix, after 0:serial.
 

@@ -43,7 +43,7 @@ struct RowCounts {
   std::size_t kept = 0;
   std::size_t dropped = 0;
   std::map<std::string, std::size_t> missing;  ///< Cells, by column.
-  /// Held-out rows that cannot be predicted, as no fitted row has their level. They get weight 0.
+  /// Rows to be predicted that are left out, as no fitted row has their level.
   std::size_t unpredictable = 0;
 };
 

@@ -99,6 +99,7 @@ class ColumnReader {
 
   Field field;
   std::string objection;
+  bool has_twins = false;  ///< The objection is to two levels that are nearly the same.
   std::optional<std::string> first_gap;  ///< The first cell of text that was missing.
   double last = no_number;               ///< The number in the latest row.
   double sum = 0;
@@ -185,6 +186,7 @@ class ColumnReader {
     if (ends_with(form, ".")) form.remove_suffix(1);
     const auto [twin, is_new] = by_loose_form_.try_emplace(lower_case(form), texts_->size());
     if (is_new) return;
+    has_twins = true;
     refuse(cell, " is nearly ", in_quotes((*texts_)[twin->second]),
            " above. Spell them alike, or add ", option("categorical", field.name),
            " if they are different levels");
