@@ -1,5 +1,6 @@
 // plumbline fit --inference, and fixed effects, which the library fits by the same call.
 
+#include <cmath>
 #include <utility>
 
 #include "fit.hpp"
@@ -100,9 +101,10 @@ Outcome fit_fixed_effects(Job& job, const Data& data) {
   if (job.arguments.tolerance) fail("--tolerance: fixed effects are fitted to full precision");
   if (job.arguments.verbose) fail("--verbose: the report on fixed effects is whole without it");
   const pl::Inference inference = infer_rows(job, data, data.y);
-  const pl::AbsorptionReport absorption = inference.absorption.value_or(pl::AbsorptionReport());
-  const pl::Status status = absorption.status;
-  job.report.without_estimate = absorption.absorbed_columns;
+  const pl::Status status = inference.absorption.value_or(pl::AbsorptionReport()).status;
+  for (Eigen::Index j = 0; j < data.features(); ++j) {
+    if (std::isnan(inference.estimates[j])) job.report.without_estimate.push_back(j);
+  }
   const bool is_squared = fit.loss.kind() == pl::Loss::Kind::squared;
   Fitted fitted{is_squared ? Model(inference.model) : Model(inference.generalized_model()),
                 inference.effects};

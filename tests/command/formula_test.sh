@@ -18,6 +18,8 @@ refuses svm panel.csv -f 'y ~ x' --task one_class -- 'no target'
 # Within the groups, x.y is 13 / 3 + 9 and x.x is 14 / 3 + 26 / 3. c is the same within each.
 exits 0 fit panel.csv -f 'y ~ x + c | g' --json
 json '(.coefficients[0] | near(1)) and .coefficients[1] == null'
+printf '%s\n' y,x,g 0,1,a 0,1,b 2,0,a 3,0,b 1,0,a 0,0,b | exits 0 fit -f 'y ~ x | g' --loss poisson --json
+json '.coefficients == [null] and .warning_codes == ["separation"]'
 exits 0 fit panel.csv -f 'y ~ x | g' --weights w --weight-kind sampling && holds out 'hc1 standard errors'
 sed '$s/b/B/' panel.csv | exits 0 fit -f 'y ~ x | g' && holds err "warning" "line 7" "'B' is nearly 'b'"
 
