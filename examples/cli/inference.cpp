@@ -1,6 +1,8 @@
 // plumbline fit --inference, and fixed effects, which the library fits by the same call.
 
+#include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "fit.hpp"
@@ -14,8 +16,11 @@ constexpr Eigen::Index most_features_with_intervals = 1000;
 /// One test for all the columns of a factor, a polynomial or an interaction.
 void add_term_tests(const Job& job, const pl::Inference& inference, Report& report) {
   bool is_first = true;
-  for (const auto& [name, columns] : job.input->schema().terms()) {
-    if (columns.size() < 2) continue;
+  const pl::Design design = design_of(job.input->schema(), SIZE_MAX);
+  for (const auto& [name, first, count] : design.terms()) {
+    if (count < 2) continue;
+    std::vector<pl::Index> columns(static_cast<std::size_t>(count));
+    std::iota(columns.begin(), columns.end(), first);
     const pl::HypothesisTest test = inference.test_columns(columns);
     if (std::exchange(is_first, false)) report.text << "Tests of whole terms\n";
     report.line(name, text(test));

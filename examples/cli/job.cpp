@@ -31,8 +31,8 @@ pl::Intercept Job::intercept() const {
   if (arguments.fit.no_intercept && schema.design && leans_on_constant(*schema.design)) {
     fail("--no-intercept would hold the reference level at 0; write - 1 in the formula instead");
   }
-  const bool has_one = !arguments.fit.no_intercept && schema.has_intercept;
-  return has_one ? pl::Intercept::free : pl::Intercept::none;
+  if (arguments.fit.no_intercept) return pl::Intercept::none;
+  return schema.design ? schema.design->intercept() : pl::Intercept::free;
 }
 
 void Job::add_heading(const std::string& kind, std::size_t rows) {

@@ -1,24 +1,16 @@
 #include "outputs.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <string>
 #include <utility>
 
 namespace cli {
 namespace {
 
-/// What the rows' offsets and fixed effects add to eta.
-Eigen::VectorXd known_part(const Fitted& fitted, const Data& data) {
-  Eigen::VectorXd part =
-      data.offset.size() > 0 ? data.offset : Eigen::VectorXd::Zero(data.y.size());
-  if (fitted.effects.factors.empty()) return part;
-  for (Eigen::Index i = 0; i < part.size(); ++i) {
-    std::string obstacle;
-    const auto sum = fitted.effects.try_sum(data.groups, i, obstacle);
-    part[i] += sum.value_or(NAN);
-  }
-  return part;
+/// NaN where the fit does not determine the fixed effects.
+Eigen::VectorXd whole_eta(Eigen::VectorXd eta, const Fitted& fitted, const Data& data) {
+  const auto unknown = [](pl::Index, const std::string&) { return tables::no_number; };
+  return tables::with_known_part(std::move(eta), data, fitted.effects, unknown);
 }
 
 Outputs from_eta(const pl::Loss& loss, const Eigen::VectorXd& eta) {
@@ -32,10 +24,12 @@ Outputs from_eta(const pl::Loss& loss, const Eigen::VectorXd& eta) {
 
 template <class Rows>
 struct Evaluate {
-  Outputs operator()(const pl::LinearModel& f) const { return from_eta({}, f.predict(X) + known); }
+  Outputs operator()(const pl::LinearModel& f) const {
+    return from_eta({}, whole_eta(f.predict(X), fitted, data));
+  }
 
   Outputs operator()(const pl::GeneralizedLinearModel& f) const {
-    return from_eta(f.loss(), f.decision_function(X) + known);
+    return from_eta(f.loss(), whole_eta(f.decision_function(X), fitted, data));
   }
 
   Outputs operator()(const pl::LogisticModel& f) const {
@@ -64,7 +58,8 @@ struct Evaluate {
   }
 
   const Rows& X;
-  Eigen::VectorXd known;
+  const Fitted& fitted;
+  const Data& data;
   Wanted wanted;
 };
 
@@ -72,23 +67,16 @@ struct Evaluate {
 
 Outputs outputs_of(const Fitted& fitted, const Data& data, Wanted wanted) {
   const auto evaluate = [&]<class Rows>(const auto& f, const Rows& X) {
-    return Evaluate<Rows>{X, known_part(fitted, data), wanted}(f);
+    return Evaluate<Rows>{X, fitted, data, wanted}(f);
   };
   return std::visit(evaluate, fitted.model, data.X);
 }
 
 std::size_t leave_out_unpredictable(const Fitted& fitted, Data& data) {
-  const Eigen::VectorXd known = known_part(fitted, data);
+  const Eigen::VectorXd known = whole_eta(Eigen::VectorXd::Zero(data.y.size()), fitted, data);
   const auto rows = (known.array().isNaN() && data.weights.array() > 0).count();
   data.weights = known.array().isNaN().select(0, data.weights);
   return static_cast<std::size_t>(rows);
-}
-
-Eigen::VectorXd classes_of(const Model& model) {
-  if (const auto* f = std::get_if<pl::SvcModel>(&model)) return f->classes();
-  if (const auto* f = std::get_if<pl::LogisticModel>(&model)) return f->classes();
-  const bool is_share = loss_of(model).value_or(pl::Loss()).kind() == pl::Loss::Kind::logistic;
-  return is_share ? Eigen::VectorXd{{0.0, 1.0}} : Eigen::VectorXd();
 }
 
 std::optional<pl::Loss> loss_of(const Model& model) {

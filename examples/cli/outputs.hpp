@@ -31,8 +31,7 @@ Outputs outputs_of(const Fitted& fitted, const Data& data, Wanted wanted = {});
 /// had more.
 std::size_t leave_out_unpredictable(const Fitted& fitted, Data& data);
 
-/// Empty for a regression; 0 and 1 for a share under the logistic loss.
-Eigen::VectorXd classes_of(const Model& model);
+using tables::classes_of;
 
 /// None for an SVM.
 std::optional<pl::Loss> loss_of(const Model& model);

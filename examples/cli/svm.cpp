@@ -164,7 +164,7 @@ Exit run_svm(const Arguments& arguments, Terminal& terminal) {
   auto split = job.input.read_split();
   const Data& data = split.first;
   const Schema& schema = job.input->schema();
-  if (data.offset.size() > 0 || data.groups.cols() > 0 || !schema.has_intercept) {
+  if (data.offset.size() > 0 || data.groups.cols() > 0 || job.intercept() == pl::Intercept::none) {
     fail("--formula: an SVM has an intercept, and takes no offset() and nothing after a |");
   }
   if (task == SvmTask::one_class && schema.design && schema.target) {

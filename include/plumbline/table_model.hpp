@@ -20,6 +20,33 @@ namespace plumbline {
 using AnyModel = std::variant<LinearModel, GeneralizedLinearModel, LogisticModel, SvcModel,
                               SvrModel, OneClassModel>;
 
+namespace detail::tables {
+
+/// Empty for a regression; 0 and 1 for a share under the logistic loss.
+inline Eigen::VectorXd classes_of(const AnyModel& model) {
+  if (const auto* f = std::get_if<LogisticModel>(&model)) return f->classes();
+  if (const auto* f = std::get_if<SvcModel>(&model)) return f->classes();
+  const auto* const f = std::get_if<GeneralizedLinearModel>(&model);
+  const bool is_share = f != nullptr && f->loss().kind() == Loss::Kind::logistic;
+  return tabulate(is_share ? 2 : 0, [](Index k) { return to_double(k); });
+}
+
+/// Adds the offset and the fixed effects of `rows` to eta. Where the fit does not determine the
+/// effects, it adds otherwise(row, obstacle).
+template <class Rows, class Otherwise>
+Eigen::VectorXd with_known_part(Eigen::VectorXd eta, const Rows& rows, const FixedEffects& effects,
+                                const Otherwise& otherwise) {
+  for (Index i = 0; i < rows.offset.size(); ++i) eta[i] += rows.offset[i];
+  for (Index i = 0; i < rows.groups.rows(); ++i) {
+    std::string obstacle;
+    const auto sum = effects.try_sum(rows.groups, i, obstacle);
+    eta[i] += sum ? *sum : otherwise(i, obstacle);
+  }
+  return eta;
+}
+
+}  // namespace detail::tables
+
 /// Each call gives a result for every row of a table, and ignores the columns that it does not
 /// need. A missing value, an unseen level or a term that is not finite is an error that names the
 /// row and the column. An immutable value.
@@ -121,11 +148,7 @@ class TableModel : public detail::Annotated<> {
     return f != nullptr ? f->loss() : Loss::squared();
   }
 
-  Eigen::VectorXd classes() const {
-    if (const auto* f = std::get_if<LogisticModel>(&model_)) return f->classes();
-    if (const auto* f = std::get_if<SvcModel>(&model_)) return f->classes();
-    return detail::tabulate(is_binary() ? 2 : 0, [](Index k) { return detail::to_double(k); });
-  }
+  Eigen::VectorXd classes() const { return detail::tables::classes_of(model_); }
 
   void adopt_effects() {
     const std::vector<std::string> names = design_.group_names();
@@ -155,15 +178,10 @@ class TableModel : public detail::Annotated<> {
     Eigen::VectorXd sums = plain != nullptr
                                ? plain->predict(data.X)
                                : std::get<GeneralizedLinearModel>(model_).decision_function(data.X);
-    for (Index i = 0; i < data.offset.size(); ++i) sums[i] += data.offset[i];
-    for (Index i = 0; i < data.groups.rows(); ++i) {
-      std::string obstacle;
-      const auto sum = effects_.try_sum(data.groups, i, obstacle);
-      if (!sum)
-        detail::reject(detail::tables::place(table, i, design_.group_names()), ": ", obstacle);
-      sums[i] += *sum;
-    }
-    return sums;
+    const auto refuse = [&](Index i, const std::string& obstacle) -> double {
+      detail::reject(detail::tables::place(table, i, design_.group_names()), ": ", obstacle);
+    };
+    return detail::tables::with_known_part(std::move(sums), data, effects_, refuse);
   }
 
   Design design_;

@@ -12,8 +12,6 @@ namespace {
 
 class Chooser {
  public:
-  using Role = Choice::Role;
-
   Chooser(const csv::Reader& reader, const TableOptions& options)
       : reader_(reader), header_(reader.header()), options_(options) {}
 
@@ -159,15 +157,12 @@ class Chooser {
     if (formula.response < 0 && options_.target_use != Target::none) {
       fail("the formula needs the column to predict before its ~");
     }
-    const auto needed = formula.needed(true);
-    for (pl::Index v = 0; v < needed.size(); ++v) {
-      const bool is_target = v == formula.response;
-      for (const tables::Step& step : formula.variables[v].steps) {
-        if (needed[v] == 0 || step.kind != tables::Step::Kind::column) continue;
-        const std::size_t j = *header_.find(pl::detail::name_of(formula.columns, step.index));
+    for (const pl::Index v : tables::marked(formula.needed(true))) {
+      for (const std::string& name : formula.columns_of(v)) {
+        const std::size_t j = *header_.find(name);
         if (!taken_.insert(j).second) continue;
         // The design raises what it must: it knows whether the column is declared to be levels.
-        csv::Field& field = add(is_target ? Role::target : Role::feature, j);
+        csv::Field& field = add(v == formula.response ? Role::target : Role::feature, j);
         field.defers = formula.variables[v].is_declared_factor();
         if (choice_.uses.back().reference.empty()) continue;
         fail("with --formula the reference is the first level in sorted order, so name only the",
@@ -190,14 +185,11 @@ class Chooser {
     std::vector<Column> targets{*schema.target};
     if (schema.design) {
       const tables::Encoding& learned = *encoding(*schema.design);
-      const tables::Variable& response = learned.parsed.variables[learned.parsed.response];
-      if (response.column() < 0 || schema.target->levels.empty() ||
-          learned.bases[learned.parsed.response].from_numbers) {
+      const pl::Index v = learned.parsed.response;
+      if (learned.parsed.variables[v].column() < 0 || schema.target->levels.empty() ||
+          learned.bases[v].from_numbers) {
         targets.clear();
-        for (const tables::Step& step : response.steps) {
-          if (step.kind != tables::Step::Kind::column) continue;
-          targets.push_back({pl::detail::name_of(learned.parsed.columns, step.index)});
-        }
+        for (const std::string& name : learned.parsed.columns_of(v)) targets.push_back({name});
       }
     }
     const auto is_absent = [&](const Column& column) { return !header_.find(column.name); };

@@ -1,7 +1,6 @@
 // Which columns of a CSV file to read, by the flags or for a saved model.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -10,9 +9,9 @@
 
 namespace cli {
 
-struct Choice {
-  enum class Role { feature, target, weight, cluster, kept };
+enum class Role { feature, target, weight, cluster, kept };
 
+struct Choice {
   struct Use {
     Role role;
     csv::Field field;

@@ -1,4 +1,4 @@
-// The library reads the cells and encodes them. This decides which rows count, and so which levels.
+// The library reads the cells and encodes them. This decides which rows count.
 
 #include <algorithm>
 #include <cmath>
@@ -6,16 +6,11 @@
 #include <sstream>
 #include <utility>
 
-#include "plumbline/table/parse_formula.hpp"
-#include "table/columns.hpp"
-#include "table/levels.hpp"
+#include "table/learner.hpp"
 #include "table/reader.hpp"
 
 namespace cli {
 namespace {
-
-using Role = Choice::Role;
-using RowNumbers = std::vector<pl::Index>;
 
 Names missing_codes(const TableOptions& options, const Schema* schema) {
   for (const std::string& code : options.missing) {
@@ -39,7 +34,7 @@ class CsvReader final : public Reader {
     if (options.zero_based && (schema == nullptr || !schema->zero_based)) {
       fail("--zero-based is for LIBSVM files; ", lines.name(), " is CSV");
     }
-    schema_ = schema != nullptr ? *schema : Schema{.missing = options.missing};
+    if (schema != nullptr) schema_ = *schema;
     if (schema != nullptr && schema->columns.empty()) take_columns_in_order();
     choice_ = choose_columns(reader_, options, schema != nullptr ? &schema_ : nullptr);
     std::vector<csv::Field> fields;
@@ -48,7 +43,6 @@ class CsvReader final : public Reader {
       if (use.role == Role::kept) kept_names_.push_back(use.field.name);
     }
     reader_.choose(fields);
-    seen_.resize(fields.size());
     if (std::ranges::count(choice_.uses, Role::target, &Choice::Use::role) == 0)
       schema_.target.reset();
     if (schema != nullptr) design_ = design_of(schema_, options.memory_limit);
@@ -84,21 +78,6 @@ class CsvReader final : public Reader {
   }
 
  private:
-  /// Complete rows.
-  struct Block : csv::Block {
-    std::vector<double> weights{};
-    std::vector<bool> held{};
-    bool is_last = false;
-
-    bool is_fitted(std::size_t i) const { return weights[i] > 0 && (held.empty() || !held[i]); }
-  };
-
-  /// The levels of one column, and the place among them of each of the reader's codes.
-  struct Seen {
-    Levels levels;
-    std::vector<std::optional<std::size_t>> places;
-  };
-
   bool predicts() const { return options_.target_use == Target::if_present; }
 
   /// For a model whose features have no names.
@@ -122,11 +101,13 @@ class CsvReader final : public Reader {
     drop_incomplete(block);
     block.weights.assign(block.origin.lines.size(), 1);
     std::vector<double> targets(block.weights.size());
-    for (std::size_t k = 0; k < seen_.size(); ++k) {
+    block.table = pl::Table({}, block.origin);
+    for (std::size_t k = 0; k < choice_.uses.size(); ++k) {
       const Role role = choice_.uses[k].role;
       const pl::Column& column = block.columns[k];
-      for (std::size_t i = 0; i < targets.size() && (role == Role::weight || role == Role::target);
-           ++i) {
+      if (role <= Role::target && !block.table.has(column.name())) block.table.add(column);
+      if (role != Role::weight && role != Role::target) continue;
+      for (std::size_t i = 0; i < targets.size(); ++i) {
         const auto row = static_cast<pl::Index>(i);
         const double x = column.is_text() ? cells(column).codes[row] : cells(column).numbers[row];
         if (role == Role::weight && x < 0) {
@@ -138,8 +119,14 @@ class CsvReader final : public Reader {
       }
     }
     if (options_.hold_out) block.held = options_.hold_out(targets, block.weights);
-    if (!design_ && choice_.formula.empty()) count_levels(block);
+    if (!design_ && choice_.formula.empty()) learner_.count_levels(block);
     return block;
+  }
+
+  void settle(const Block& block) {
+    schema_ =
+        choice_.formula.empty() ? learner_.by_flags(counts_.kept) : learner_.by_formula(block);
+    design_ = design_of(schema_, options_.memory_limit);
   }
 
   std::string place(const Block& block, std::size_t k, std::size_t i) const {
@@ -150,11 +137,11 @@ class CsvReader final : public Reader {
     for (const pl::Column& column : block.columns) {
       if (!column.is_text() && !cells(column).objection.empty()) fail(cells(column).objection);
     }
-    RowNumbers complete;
+    std::vector<pl::Index> complete;
     std::vector<std::size_t> lines;
     for (std::size_t i = 0; i < block.origin.lines.size(); ++i) {
       bool is_complete = true;
-      for (std::size_t k = 0; k < seen_.size(); ++k) {
+      for (std::size_t k = 0; k < choice_.uses.size(); ++k) {
         const Choice::Use& use = choice_.uses[k];
         if (use.field.is_lenient || use.role == Role::kept) continue;
         if (!block.columns[k].is_missing(static_cast<pl::Index>(i))) continue;
@@ -187,102 +174,9 @@ class CsvReader final : public Reader {
                              : ", or leave out columns with --ignore");
   }
 
-  void count_levels(const Block& block) {
-    for (std::size_t k = 0; k < seen_.size(); ++k) {
-      const tables::Cells& column = cells(block.columns[k]);
-      if (column.texts == nullptr || choice_.uses[k].role > Role::target) continue;
-      auto& [levels, places] = seen_[k];
-      places.resize(column.texts->texts().size());
-      for (std::size_t i = 0; i < block.weights.size(); ++i) {
-        const int code = column.codes[static_cast<pl::Index>(i)];
-        auto& known = places[static_cast<std::size_t>(code)];
-        const std::string& level = (*column.texts)[code];
-        if (!known && choice_.uses[k].field.kind == Column::Kind::numeral) {
-          const double number = parse_plain(level).value_or(
-              csv::parse_number(level, reader_.decimal_mark()).value_or(0));
-          known = seen_[k].levels.add_numeral(level, number, [&] { return place(block, k, i); });
-        }
-        if (!known) known = levels.add(level);
-        if (block.is_fitted(i)) levels.mark_fitted(*known);
-      }
-    }
-  }
-
-  /// The features and the target.
-  pl::Table table_of(const Block& block) const {
-    pl::Table table({}, block.origin);
-    for (std::size_t k = 0; k < seen_.size(); ++k) {
-      const pl::Column& column = block.columns[k];
-      if (choice_.uses[k].role <= Role::target && !table.has(column.name())) table.add(column);
-    }
-    return table;
-  }
-
-  void settle(const Block& block) {
-    if (!choice_.formula.empty()) return learn_formula(block);
-    for (std::size_t k = 0; k < seen_.size() && choice_.uses[k].role <= Role::target; ++k) {
-      const Choice::Use& use = choice_.uses[k];
-      Column column{use.field.name, use.field.kind, use.reference};
-      if (use.role == Role::target) {
-        if (column.has_levels()) seen_[k].levels.settle_target(column);
-        schema_.target = column;
-      } else {
-        if (column.has_levels()) settle_feature(column, seen_[k].levels);
-        schema_.features += schema_.columns.emplace_back(column).width();
-      }
-    }
-    if (schema_.features == 0) fail("every feature of ", lines_.name(), " has a single value");
-    design_ = design_of(schema_, options_.memory_limit);
-  }
-
-  void settle_feature(Column& column, Levels& levels) const {
-    levels.settle_feature(column);
-    if (column.kind == Column::Kind::text && levels.size() > 10 &&
-        2 * levels.size() > counts_.kept) {
-      fail(lines_.name(), ", column ", in_quotes(column.name), ": ", levels.size(),
-           " different texts in ", counts_.kept, " rows look like names rather than levels. Add",
-           " --ignore ", shell_word(column.name), ", or --categorical ", shell_word(column.name));
-    }
-    Names unfitted;
-    for (std::size_t code = 0; code < levels.size(); ++code) {
-      if (!levels.value(code)) unfitted.push_back(levels.name(code));
-    }
-    options_.note(
-        text("column ", in_quotes(column.name), " has ", counted(column.levels.size(), "level"),
-             " (", listed(column.levels), "); the reference is ", in_quotes(column.levels[0]),
-             unfitted.empty() ? "" : ". Left out, as no fitted row has them: ", listed(unfitted)));
-  }
-
-  void learn_formula(const Block& block) {
-    RowNumbers fitted;
-    for (std::size_t i = 0; i < block.weights.size(); ++i) {
-      if (block.is_fitted(i)) fitted.push_back(static_cast<pl::Index>(i));
-    }
-    if (fitted.empty()) fail("no row is left to fit: all are held out or of weight 0");
-    const pl::Table read = table_of(block).select(fitted);
-    const pl::Column unread("", Eigen::VectorXd::Zero(read.rows()));
-    const tables::Dictionary mentioned(
-        tables::parse_formula(choice_.formula, choice_.offered).columns);
-    pl::Table table({}, origin(read));
-    for (const std::string& name : choice_.offered) {
-      if (mentioned.find(name) < 0) continue;
-      table.add(read.has(name) ? read[name] : pl::Column(name, cells(unread)));
-    }
-    design_.emplace(choice_.formula, table, options_.memory_limit);
-    schema_ = schema_of(*design_);
-    for (const csv::ColumnReader& column : reader_.columns()) {
-      if (column.has_twins) options_.note("warning: " + column.objection);
-    }
-    if (schema_.features == 0) fail("the formula has no term to fit");
-    if (options_.target_use == Target::number && schema_.target->has_levels()) {
-      fail("the target must be a number here, but ", in_quotes(schema_.target->name),
-           " has the levels ", listed(schema_.target->levels), "; try --loss logistic, or svm");
-    }
-  }
-
   Data encoded(const Block& block) {
     using Response = pl::ApplyOptions::Response;
-    const pl::Table table = table_of(block);
+    const pl::Table& table = block.table;
     // A row of weight 0 needs no target, such as amount / claims where there was no claim.
     const bool is_lenient = predicts() || options_.target_use == Target::number;
     pl::DesignData found = encode(encoding(*design_), table,
@@ -318,7 +212,7 @@ class CsvReader final : public Reader {
       data.lines.push_back(block.origin.lines[i]);
       if (!block.held.empty()) data.held.push_back(block.held[i]);
     }
-    for (std::size_t k = 0; k < seen_.size(); ++k) {
+    for (std::size_t k = 0; k < choice_.uses.size(); ++k) {
       if (choice_.uses[k].role == Role::kept) {
         Names& texts = data.kept.emplace_back();
         for (const pl::Index row : found.rows) texts.push_back(block.columns[k].text(row));
@@ -347,7 +241,7 @@ class CsvReader final : public Reader {
   const TableOptions& options_;
   csv::Reader reader_;
   Choice choice_;
-  std::vector<Seen> seen_;  ///< For each column in use.
+  Learner learner_{reader_, choice_, options_};
   std::optional<pl::Design> design_;
   std::string first_gap_;
 };

@@ -106,18 +106,21 @@ class LibsvmReader final : public Reader {
 
   /// From the labels as they are spelt, since as numbers some would merge.
   void find_classes(const Names& labels, Data& data) {
-    Levels levels(*schema_.target);
+    Column& target = *schema_.target;
     double* const y = data.y.data();
     if (std::exchange(finds_classes_, false)) {
+      Levels levels;
       for (std::size_t i = 0; i < labels.size(); ++i) {
         levels.add_numeral(csv::label_text(labels[i], y[i]), y[i],
                            [&] { return lines_.place(data.lines[i]); });
       }
-      levels.settle_target(*schema_.target);
+      levels.settle_target(target);
     }
+    if (!target.has_levels()) return;
+    const tables::Dictionary known(target.levels);
     for (std::size_t i = 0; i < labels.size(); ++i) {
-      const auto code = levels.find(csv::label_text(labels[i], y[i]));
-      y[i] = code ? levels.value(*code).value_or(NAN) : NAN;
+      const int code = known.find(csv::label_text(labels[i], y[i]));
+      y[i] = code < 0 ? NAN : target.classes[static_cast<std::size_t>(code)];
     }
   }
 

@@ -1,34 +1,16 @@
 #include "table/schema.hpp"
 
-#include <numeric>
-
 #include "plumbline/table/plain_design.hpp"
 
 namespace cli {
 
-std::vector<std::pair<std::string, std::vector<pl::Index>>> Schema::terms() const {
-  std::vector<std::pair<std::string, std::vector<pl::Index>>> all;
-  const pl::Design whole = design_of(*this, SIZE_MAX);
-  for (const pl::DesignTerm& term : whole.terms()) {
-    auto& places = all.emplace_back(term.name, static_cast<std::size_t>(term.count)).second;
-    std::iota(places.begin(), places.end(), term.first);
-  }
-  return all;
-}
-
 Schema schema_of(const pl::Design& design) {
   const tables::Encoding& learned = *encoding(design);
   const tables::Formula& formula = learned.parsed;
-  Schema schema{.missing = learned.missing,
-                .features = design.names().size(),
-                .has_intercept = formula.has_intercept,
-                .design = design};
+  Schema schema{.missing = learned.missing, .features = design.names().size(), .design = design};
   tables::Dictionary names;
-  const auto needed = formula.needed(false);
-  for (pl::Index v = 0; v < needed.size(); ++v) {
-    for (const tables::Step& step : formula.variables[v].steps) {
-      if (needed[v] == 0 || step.kind != tables::Step::Kind::column) continue;
-      const std::string& name = pl::detail::name_of(formula.columns, step.index);
+  for (const pl::Index v : tables::marked(formula.needed(false))) {
+    for (const std::string& name : formula.columns_of(v)) {
       const auto k = static_cast<std::size_t>(names.add(name));
       if (k == schema.columns.size()) schema.columns.push_back({name});
       const tables::Basis& basis = learned.bases[v];

@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "plumbline/io/csv/column.hpp"
@@ -44,14 +43,10 @@ struct Schema {
   Names missing{};
   std::size_t features = 0;
   bool zero_based = false;
-  bool has_intercept = true;
   /// Only with a formula. `columns` are then those that its right side uses.
   std::optional<pl::Design> design{};
 
   Names effect_names() const { return design ? design->group_names() : Names{}; }
-
-  /// Each with its features.
-  std::vector<std::pair<std::string, std::vector<pl::Index>>> terms() const;
 
   /// visit(name) for the first `most` features. A LIBSVM file may have millions, named by index.
   template <class Visit>

@@ -65,10 +65,9 @@ class Encoder {
 
   bool finds_response() const {
     if (formula_.response < 0 || options_.response == ApplyOptions::Response::ignored) return false;
-    const List<Step>& steps = formula_.variables[formula_.response].steps;
-    return std::all_of(steps.begin(), steps.end(), [&](const Step& step) {
-      return step.kind != Step::Kind::column || table_.has(name_of(formula_.columns, step.index));
-    });
+    const Names names = formula_.columns_of(formula_.response);
+    return std::all_of(names.begin(), names.end(),
+                       [&](const auto& name) { return table_.has(name); });
   }
 
   void allocate(DesignData& data, Index m) const {

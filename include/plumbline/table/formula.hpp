@@ -97,6 +97,15 @@ struct Formula {
   Product offsets;
   List<Product> effects;  ///< Each in the order in which it was written.
 
+  /// Those in the expression of one variable, as often as they occur.
+  Names columns_of(Index v) const {
+    Names names;
+    for (const Step& step : variables[v].steps) {
+      if (step.kind == Step::Kind::column) names.push_back(name_of(columns, step.index));
+    }
+    return names;
+  }
+
   /// Whether the fit needs each variable. One that was only subtracted is not needed.
   List<char> needed(bool with_response) const {
     List<char> marks(variables.size());
@@ -110,5 +119,14 @@ struct Formula {
     return marks;
   }
 };
+
+/// The marked places.
+inline Product marked(const List<char>& marks) {
+  Product places;
+  for (Index v = 0; v < marks.size(); ++v) {
+    if (marks[v] != 0) places.push_back(v);
+  }
+  return places;
+}
 
 }  // namespace plumbline::detail::tables

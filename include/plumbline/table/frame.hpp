@@ -184,13 +184,4 @@ class Frame {
   List<double> stack_;
 };
 
-/// The marked places.
-inline Product marked(const List<char>& marks) {
-  Product places;
-  for (Index v = 0; v < marks.size(); ++v) {
-    if (marks[v] != 0) places.push_back(v);
-  }
-  return places;
-}
-
 }  // namespace plumbline::detail::tables
