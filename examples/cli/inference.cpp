@@ -28,6 +28,13 @@ void add_term_tests(const Job& job, const pl::Inference& inference, Report& repo
   }
 }
 
+bool has_separated_slope(const pl::Inference& inference, const pl::AbsorptionReport& absorption) {
+  return inference.separated_rows > 0 &&
+         std::ranges::any_of(inference.undetermined, [&](pl::Index j) {
+           return std::ranges::count(absorption.absorbed_columns, j) == 0;
+         });
+}
+
 }  // namespace
 
 Names names_to_analyse(const Job& job) {
@@ -106,13 +113,17 @@ Outcome fit_fixed_effects(Job& job, const Data& data) {
   if (job.arguments.tolerance) fail("--tolerance: fixed effects are fitted to full precision");
   if (job.arguments.verbose) fail("--verbose: the report on fixed effects is whole without it");
   const pl::Inference inference = infer_rows(job, data, data.y);
-  const pl::Status status = inference.absorption.value_or(pl::AbsorptionReport()).status;
+  const pl::AbsorptionReport absorption = inference.absorption.value_or(pl::AbsorptionReport());
+  const bool is_separated = has_separated_slope(inference, absorption);
+  const pl::Status status = is_separated ? pl::Status::no_optimum : absorption.status;
   for (Eigen::Index j = 0; j < data.features(); ++j) {
     if (std::isnan(inference.estimates[j])) job.report.without_estimate.push_back(j);
   }
   const bool is_squared = fit.loss.kind() == pl::Loss::Kind::squared;
   Fitted fitted{is_squared ? Model(inference.model) : Model(inference.generalized_model()),
-                inference.effects};
+                inference.effects,
+                {},
+                is_separated};
   job.add_heading(
       is_squared ? "Least squares with fixed effects" : "Poisson fit with fixed effects",
       data.rows());

@@ -43,7 +43,7 @@ void Job::add_heading(const std::string& kind, std::size_t rows) {
 }
 
 void Job::add_scores(const Fitted& fitted, Data training, Data held) {
-  if (DeferredInterrupt::requested()) return;
+  if (DeferredInterrupt::requested() || fitted.lacks_infinite_slope) return;
   terminal.show("scoring");
   report.text << "Scores\n";
   if (const std::size_t rows = leave_out_unpredictable(fitted, held); rows > 0) {
@@ -75,7 +75,11 @@ Exit Job::conclude(const Fitted& fitted, pl::Status status) {
     terminal.note(saves ? "interrupted; the model was not saved" : "interrupted");
     return Exit::interrupted;
   }
-  if (saves) {
+  if (saves && fitted.lacks_infinite_slope) {
+    terminal.note(
+        "the model was not saved, as it would give the separated rows positive means; drop those "
+        "rows or columns");
+  } else if (saves) {
     save_model(arguments.model_file, fitted, input->schema());
     terminal.note("saved the model in " + printable(arguments.model_file));
   }

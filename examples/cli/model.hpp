@@ -20,6 +20,8 @@ struct Fitted {
   Model model;
   pl::FixedEffects effects{};
   std::optional<pl::Uncertainty> uncertainty{};  ///< For intervals.
+  /// Then the model is right only for the rows that are not separated: it is not scored or saved.
+  bool lacks_infinite_slope = false;
 };
 
 /// Null for a linear model.

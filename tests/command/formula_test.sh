@@ -18,8 +18,16 @@ refuses svm panel.csv -f 'y ~ x' --task one_class -- 'no target'
 # Within the groups, x.y is 13 / 3 + 9 and x.x is 14 / 3 + 26 / 3. c is the same within each.
 exits 0 fit panel.csv -f 'y ~ x + c | g' --json
 json '(.coefficients[0] | near(1)) and .coefficients[1] == null'
-printf '%s\n' y,x,g 0,1,a 0,1,b 2,0,a 3,0,b 1,0,a 0,0,b | exits 0 fit -f 'y ~ x | g' --loss poisson --json
+printf '%s\n' y,x,g 0,1,a 0,1,b 2,0,a 3,0,b 1,0,a 0,0,b >separated.csv
+exits 3 fit separated.csv -f 'y ~ x | g' --loss poisson --json -o separated.json && holds err 'not saved'
 json '.coefficients == [null] and .warning_codes == ["separation"]'
+json '.status == "no_optimum" and .training == null'
+[[ ! -e separated.json ]] || fail 'a model without its infinite slope is saved'
+exits 3 fit separated.csv -f 'y ~ x + g' --loss poisson --json && json '.status == "no_optimum"'
+# A level without events is no such case: its effect is kept, and its rows get 0.
+printf '%s\n' 0,1,1,c,1 0,2,1,c,1 | cat panel.csv - >idle.csv
+exits 0 fit idle.csv -f 'y ~ x + c | g' --loss poisson -o idle.json
+exits 0 predict idle.json idle.csv --json && json '.predictions[6:] == [0, 0]'
 exits 0 fit panel.csv -f 'y ~ x | g' --weights w --weight-kind sampling && holds out 'hc1 standard errors'
 sed '$s/b/B/' panel.csv | exits 0 fit -f 'y ~ x | g' && holds err "warning" "line 7" "'B' is nearly 'b'"
 
