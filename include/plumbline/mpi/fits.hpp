@@ -17,10 +17,11 @@
 
 namespace plumbline::detail::mpi {
 
-/// The value that the ranks have in common. Those that pass none take the others', or 0.
-inline double common_value(const Reduction& ranks, std::optional<double> value, const char* name) {
+/// The value that the ranks have in common. Those without one take the others', or 0.
+inline double common_value(const Reduction& ranks, double value, const char* name,
+                           bool has_one = true) {
   constexpr double none = std::numeric_limits<double>::lowest();
-  std::array<double, 2> extremes{value ? *value : none, value ? -*value : none};
+  std::array<double, 2> extremes{has_one ? value : none, has_one ? -value : none};
   ranks.maximum(extremes.data(), 2);
   if (extremes[0] == none) return 0;
   if (extremes[0] != -extremes[1]) {
@@ -62,8 +63,7 @@ void check_common_options(const Reduction& ranks, const Options& options) {
 /// This rank's rows of a matrix. If it has none, they take the width and storage of the others'.
 inline MatrixView share_of(const Reduction& ranks, const MatrixView& own, const char* name) {
   const auto common = [&](Index value, const std::string& what) {
-    const auto given = own.rows() > 0 ? std::optional(to_double(value)) : std::nullopt;
-    return static_cast<Index>(common_value(ranks, given, what.c_str()));
+    return static_cast<Index>(common_value(ranks, to_double(value), what.c_str(), own.rows() > 0));
   };
   const Index cols = common(own.cols(), text("the number of columns of ", name));
   const bool is_sparse =

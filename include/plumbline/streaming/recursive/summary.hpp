@@ -118,11 +118,11 @@ typename Factor::Row unit_errors(const Factor& factor) {
   using Scalar = typename Factor::Scalar;
   const Index first = factor.first_column();
   typename Factor::Row errors = factor.anchor;
-  errors.setZero();
+  std::fill_n(errors.data(), errors.size(), Scalar{0});
   typename Factor::Row z = errors;
   for (Index k = first; k < factor.y_column(); ++k) {
     const bool is_open = factor.pivot(k) == 0;
-    z.setZero();
+    std::fill_n(z.data(), z.size(), Scalar{0});
     z[k] = is_open ? 1 : 1 / std::sqrt(factor.pivot(k));
     factor.back_substitute(z.data(), 0, k);
     if (!is_open) {
