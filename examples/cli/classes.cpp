@@ -19,29 +19,30 @@ std::set<double> classes_in(const Data& data) {
 
 }  // namespace
 
-std::set<double> checked_classes(const Data& data, const Column& target,
+std::set<double> checked_classes(const Data& data, const Schema& schema,
                                  const std::string& other_flags) {
+  const std::string target = schema.design.response();
   std::set<double> labels = classes_in(data);
   if (labels.size() == 1) {
-    fail("the target ", in_quotes(target.name), " is ", in_quotes(target.label(*labels.begin())),
+    fail("the target ", in_quotes(target), " is ", in_quotes(schema.label(*labels.begin())),
          " in every row to be fitted; classification needs two classes");
   }
   // A measurement taken for labels would train thousands of classifiers, to no purpose.
   const bool are_whole = std::ranges::all_of(labels, [](double y) { return y == std::floor(y); });
   const bool mostly_differ = 2 * labels.size() > data.rows();
-  if (!target.holds_numbers() || labels.size() <= 20 || (are_whole && !mostly_differ))
+  if (!schema.predicts_numbers() || labels.size() <= 20 || (are_whole && !mostly_differ))
     return labels;
-  fail("the target ", in_quotes(target.name), " has ", labels.size(), " different values, which",
+  fail("the target ", in_quotes(target), " has ", labels.size(), " different values, which",
        " look like measurements rather than classes. Use ", other_flags, ", or add --categorical ",
-       shell_word(target.name));
+       shell_word(target));
 }
 
-void note_unseen_classes(const Data& data, const Data& held, const Column& target,
+void note_unseen_classes(const Data& data, const Data& held, const Schema& schema,
                          Terminal& terminal) {
   const std::set<double> fitted = classes_in(data);
   Names unseen;
   for (const double label : classes_in(held)) {
-    if (!fitted.contains(label)) unseen.push_back(target.label(label));
+    if (!fitted.contains(label)) unseen.push_back(schema.label(label));
   }
   if (unseen.empty()) return;
   terminal.note(text("the model will never predict ", listed(unseen),
@@ -51,7 +52,7 @@ void note_unseen_classes(const Data& data, const Data& held, const Column& targe
 Names add_classes(Report& report, const Eigen::VectorXd& classes, const Schema& schema) {
   Names labels = labels_of(classes, schema);
   report.line("classes", listed(labels));
-  report.json["classes"] = schema.target->has_levels()
+  report.json["classes"] = schema.has_classes()
                                ? nlohmann::json(labels)
                                : nlohmann::json(std::vector(classes.begin(), classes.end()));
   return labels;

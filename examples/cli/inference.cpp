@@ -16,8 +16,7 @@ constexpr Eigen::Index most_features_with_intervals = 1000;
 /// One test for all the columns of a factor, a polynomial or an interaction.
 void add_term_tests(const Job& job, const pl::Inference& inference, Report& report) {
   bool is_first = true;
-  const pl::Design design = design_of(job.input->schema(), SIZE_MAX);
-  for (const auto& [name, first, count] : design.terms()) {
+  for (const auto& [name, first, count] : job.input->schema().design.terms()) {
     if (count < 2) continue;
     std::vector<pl::Index> columns(static_cast<std::size_t>(count));
     std::iota(columns.begin(), columns.end(), first);
@@ -72,7 +71,7 @@ pl::Inference infer_rows(Job& job, const Data& data, const Eigen::VectorXd& y) {
   pl::InferenceOptions options = inference_options(job);
   options.offset = data.offset;
   options.absorb = data.groups;
-  options.absorb_names = job.input->schema().effect_names();
+  options.absorb_names = job.input->schema().design.group_names();
   if (data.clusters.cols() > 2) fail("--cluster takes one column or two");
   if (data.clusters.cols() > 0) options.clusters = data.clusters.col(0);
   if (data.clusters.cols() > 1) options.second_clusters = data.clusters.col(1);

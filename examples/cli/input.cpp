@@ -96,7 +96,7 @@ std::pair<Data, Data> Input::read_split() {
 /// only while the columns are few.
 void Input::note_missing_codes(const Data& data) const {
   const Schema& schema = reader_->schema();
-  if (schema.columns.empty() || schema.features > 100) return;
+  if (!schema.has_names() || schema.features > 100) return;
   std::map<double, Names> columns;
   const auto search = [&](const auto& X, const Names& names) {
     for (const auto& code : plumbline::diagnose(X, data.weights, {}).missing_codes) {
@@ -105,7 +105,7 @@ void Input::note_missing_codes(const Data& data) const {
     }
   };
   std::visit([&](const auto& X) { search(X, schema.feature_names()); }, data.X);
-  if (options_.target_use == Target::number) search(Dense(data.y), {schema.target->name});
+  if (options_.target_use == Target::number) search(Dense(data.y), {schema.design.response()});
   for (const auto& [value, where] : columns) {
     terminal_.note(text(exact_text(value), " recurs far from the other values of ", listed(where),
                         "; if it marks missing values, add --missing ", exact_text(value)));

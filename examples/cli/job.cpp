@@ -28,18 +28,17 @@ std::chrono::duration<double> Job::time_left() {
 
 pl::Intercept Job::intercept() const {
   const Schema& schema = input->schema();
-  if (arguments.fit.no_intercept && schema.design && leans_on_constant(*schema.design)) {
+  if (arguments.fit.no_intercept && schema.has_formula && leans_on_constant(schema.design)) {
     fail("--no-intercept would hold the reference level at 0; write - 1 in the formula instead");
   }
-  if (arguments.fit.no_intercept) return pl::Intercept::none;
-  return schema.design ? schema.design->intercept() : pl::Intercept::free;
+  return arguments.fit.no_intercept ? pl::Intercept::none : schema.design.intercept();
 }
 
 void Job::add_heading(const std::string& kind, std::size_t rows) {
   const Schema& schema = input->schema();
-  const bool is_named = schema.target && !schema.columns.empty();
+  const bool is_named = input->has_target() && schema.has_names();
   report.text << kind << ": " << counted(rows, "row") << ", " << counted(schema.features, "feature")
-              << (is_named ? ", to predict " + printable(schema.target->name) : "") << '\n';
+              << (is_named ? ", to predict " + printable(schema.design.response()) : "") << '\n';
 }
 
 void Job::add_scores(const Fitted& fitted, Data training, Data held) {

@@ -127,7 +127,7 @@ Exit run_diagnose(const Arguments& arguments, Terminal& terminal) {
   // With a target, it drops the same rows as `fit` would.
   Job job(arguments, terminal, arguments.table.target.empty() ? Target::none : Target::any);
   const auto diagnose = [&](const auto&... rows) {
-    if (!job.input->schema().effect_names().empty()) {
+    if (!job.input->schema().design.group_names().empty()) {
       fail("diagnose takes no fixed effects; write them before the | as factor(NAME)");
     }
     terminal.show("diagnosing");

@@ -58,9 +58,9 @@ pl::LinearOptions options_for(Job& job, const Data& data) {
 struct Response {
   Response(const Job& job, const Data& data) : y(data.y) {
     if (job.arguments.fit.loss.kind() != pl::Loss::Kind::logistic) return;
-    const Column& target = *job.input->schema().target;
-    if (target.holds_numbers() && y.minCoeff() >= 0 && y.maxCoeff() <= 1) return;
-    const std::set<double> labels = checked_classes(data, target, "--loss squared");
+    const Schema& schema = job.input->schema();
+    if (schema.predicts_numbers() && y.minCoeff() >= 0 && y.maxCoeff() <= 1) return;
+    const std::set<double> labels = checked_classes(data, schema, "--loss squared");
     classes =
         Eigen::VectorXd::Map(std::vector(labels.begin(), labels.end()).data(), std::ssize(labels));
     has_offset = data.offset.size() > 0;

@@ -6,14 +6,12 @@
 #include <cstring>
 #include <filesystem>
 #include <fstream>
-#include <set>
 #include <type_traits>
 #include <utility>
 
 #include "outputs.hpp"
 #include "plumbline/io/json.hpp"
 #include "plumbline/io/libsvm.hpp"
-#include "table/levels.hpp"
 #include "terminal.hpp"
 
 namespace cli {
@@ -23,53 +21,21 @@ using Json = nlohmann::json;
 
 constexpr const char* schema_key = "table";
 
-Json column_json(const Column& column) {
-  Json json = {{"name", column.name}};
-  if (column.has_levels()) {
-    json["levels"] = column.levels;
-    json["declared"] = column.kind == Column::Kind::categorical;
-  }
-  return json;
-}
-
+/// The columns of `target ~ .`, which has the target first.
 Json schema_json(const Schema& schema) {
+  const tables::Encoding& learned = *encoding(schema.design);
   Json json = {
       {"columns", Json::array()}, {"missing", Json::array()}, {"zero_based", schema.zero_based}};
-  for (const Column& column : schema.columns) json["columns"].push_back(column_json(column));
+  for (pl::Index v = 0; v < learned.bases.size(); ++v) {
+    const std::string& name = learned.parsed.variables[v].name;
+    Json& column = v == learned.parsed.response ? json["target"] : json["columns"].emplace_back();
+    column["name"] = name;
+    if (!learned.bases[v].is_factor()) continue;
+    column["levels"] = learned.bases[v].levels.texts();
+    column["declared"] = schema.declared.contains(name);
+  }
   for (const std::string& code : schema.missing) json["missing"].push_back(printable(code));
-  if (schema.target) json["target"] = column_json(*schema.target);
   return json;
-}
-
-Column column_from(const Json& json) {
-  Column column{printable(json.at("name").get<std::string>())};
-  if (!json.contains("levels")) return column;
-  column.kind = json.at("declared").get<bool>() ? Column::Kind::categorical : Column::Kind::text;
-  for (const std::string& level : json.at("levels").get<Names>()) {
-    column.levels.push_back(printable(level));
-  }
-  const std::set<std::string> distinct(column.levels.begin(), column.levels.end());
-  if (distinct.empty() || distinct.size() != column.levels.size()) {
-    fail("the levels of ", in_quotes(column.name), " are none, or repeat");
-  }
-  return column;
-}
-
-Column target_from(const Json& json) {
-  Column target = column_from(json);
-  target.classes = classes_of(target.levels);
-  if (target.kind == Column::Kind::text && std::ranges::all_of(target.levels, is_number)) {
-    target.kind = Column::Kind::numeral;
-  }
-  return target;
-}
-
-Schema schema_from(const Json& json) {
-  Schema schema{.missing = json.at("missing").get<Names>(),
-                .zero_based = json.at("zero_based").get<bool>()};
-  for (const Json& column : json.at("columns")) schema.columns.push_back(column_from(column));
-  if (json.contains("target")) schema.target = target_from(json.at("target"));
-  return schema;
 }
 
 /// The lower triangle, row by row. Null is NaN in it, and infinity as degrees of freedom.
@@ -107,55 +73,36 @@ std::optional<pl::Uncertainty> uncertainty_from(const Json& document) {
                          number(json.at("residual_degrees_of_freedom"), NAN)};
 }
 
-SavedModel model_from(const Json& json) {
+/// The library makes a design of any of them.
+SavedModel model_from(Json& json, std::size_t memory_limit) {
   const std::string kind = json.is_object() ? json.value("kind", "") : "";
-  if (kind == "table_model") {
-    const auto whole = json.get<pl::TableModel>();
-    return {{whole.model(), whole.effects()}, schema_of(whole.design())};
+  const Names kinds{"table_model", "linear_model", "generalized_linear_model", "logistic_model",
+                    "svc_model",   "svr_model",    "one_class_model"};
+  if (std::ranges::count(kinds, kind) == 0) {
+    fail("its kind is ", in_quotes(kind), "; predict takes a model of one output or a classifier,",
+         " such as --output writes");
   }
-  const Schema schema = json.contains(schema_key) ? schema_from(json[schema_key]) : Schema{};
-  if (kind == "linear_model") return {{json.get<pl::LinearModel>()}, schema};
-  if (kind == "generalized_linear_model") return {{json.get<pl::GeneralizedLinearModel>()}, schema};
-  if (kind == "logistic_model") return {{json.get<pl::LogisticModel>()}, schema};
-  if (kind == "svc_model") return {{json.get<pl::SvcModel>()}, schema};
-  if (kind == "svr_model") return {{json.get<pl::SvrModel>()}, schema};
-  if (kind == "one_class_model") return {{json.get<pl::OneClassModel>()}, schema};
-  fail("its kind is ", in_quotes(kind), "; predict takes a model of one output or a classifier,",
-       " such as --output writes");
-}
-
-SavedModel with_width(SavedModel saved) {
-  const auto features =
-      std::visit([](const auto& model) { return model.features(); }, saved.fitted.model);
-  saved.schema.features = static_cast<std::size_t>(features);
-  return saved;
-}
-
-void check_agreement(const SavedModel& saved) {
-  const Schema& schema = saved.schema;
-  std::size_t width = 0;
-  for (const Column& column : schema.columns) width += column.width();
-  if (!schema.columns.empty() && width != schema.features) {
-    fail("its columns give ", counted(width, "feature"), ", but the model has ", schema.features);
+  const bool is_plain = kind != "table_model" && json.contains(schema_key);
+  // These stay with the reader: to a design, the code inf would also stand for the level INF.
+  const Json missing =
+      is_plain ? std::exchange(json[schema_key].at("missing"), Json::array()) : Json();
+  const auto whole = pl::detail::io::from_document<pl::TableModel>(json, {memory_limit});
+  Schema schema{.design = whole.design(),
+                .zero_based = pl::detail::io::says_zero_based(json),
+                .has_formula = kind == "table_model"};
+  if (is_plain) schema.missing = missing.get<Names>();
+  if (is_plain && schema.has_classes()) {
+    if (whole.labels().empty()) fail("its target has levels, but it is not a classifier");
+    schema.has_numerals = !json[schema_key]["target"].at("declared").get<bool>() &&
+                          std::ranges::all_of(schema.design.classes(), is_number);
   }
-  if (!schema.target || !schema.target->has_levels()) return;
-  const Eigen::VectorXd classes = classes_of(saved.fitted.model);
-  if (classes.size() == 0) fail("its target has levels, but it is not a classifier");
-  for (const double label : classes) {
-    if (std::ranges::count(schema.target->classes, label) == 0) {
-      fail("class ", label, " is not among the target's levels");
-    }
-  }
+  return {{whole.model(), whole.effects(), uncertainty_from(json)}, std::move(schema)};
 }
 
 SavedModel load_json_model(const std::string& path, std::size_t memory_limit) {
-  const auto json = pl::load_json<Json>(path, {.memory_limit = memory_limit});
+  auto json = pl::load_json<Json>(path, {.memory_limit = memory_limit});
   try {
-    SavedModel saved = with_width(model_from(json));
-    saved.fitted.uncertainty = uncertainty_from(json);
-    saved.schema.zero_based |= json.value("zero_based", false);
-    if (!saved.schema.design) check_agreement(saved);
-    return saved;
+    return model_from(json, memory_limit);
   } catch (const Json::exception& error) {
     fail(printable(path), " is damaged: ", printable(error.what()));
   } catch (const pl::InvalidInput& error) {
@@ -179,13 +126,13 @@ Svm widened(const Svm& model) {
 Json plain_json(const Model& model, const Schema& schema) {
   const auto document = [&](const auto& f) {
     if constexpr (requires { f.parts(); }) {
-      if (schema.columns.empty()) return Json(widened(f));
+      if (!schema.has_names()) return Json(widened(f));
     }
     return Json(f);
   };
   Json json = std::visit(document, model);
   json[schema_key] = schema_json(schema);
-  if (schema.target && schema.target->has_levels()) json["level_labels"] = schema.target->classes;
+  for (const double each : encoding(schema.design)->classes) json["level_labels"].push_back(each);
   return json;
 }
 
@@ -205,8 +152,8 @@ bool takes_any_width(const Model& model) {
 }
 
 void save_model(const std::string& path, const Fitted& fitted, const Schema& schema) {
-  Json json = schema.design ? Json(pl::TableModel(*schema.design, fitted.model, fitted.effects))
-                            : plain_json(fitted.model, schema);
+  Json json = schema.has_formula ? Json(pl::TableModel(schema.design, fitted.model, fitted.effects))
+                                 : plain_json(fitted.model, schema);
   if (fitted.uncertainty) json["uncertainty"] = uncertainty_json(*fitted.uncertainty);
   const DeferredInterrupt no_half_written_file;
   pl::save_json(path, json);
@@ -225,7 +172,8 @@ SavedModel load_model(const std::string& path, const TableOptions& options) {
   }
   return std::visit(
       [&](const auto& model) {
-        return with_width({{model}, {.zero_based = options.zero_based}});
+        const auto features = static_cast<std::size_t>(model.features());
+        return SavedModel{{model}, {.features = features, .zero_based = options.zero_based}};
       },
       pl::read_libsvm_model(
           path, {.first_index = options.zero_based ? 0 : 1, .memory_limit = options.memory_limit}));

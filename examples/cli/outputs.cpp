@@ -87,10 +87,7 @@ std::optional<pl::Loss> loss_of(const Model& model) {
 
 Names labels_of(const Eigen::VectorXd& classes, const Schema& schema) {
   Names labels;
-  for (const double each : classes) {
-    const bool is_level = schema.target && std::ranges::count(schema.target->classes, each) > 0;
-    labels.push_back(is_level ? schema.target->label(each) : exact_text(each));
-  }
+  for (const double each : classes) labels.push_back(schema.label(each));
   return labels;
 }
 

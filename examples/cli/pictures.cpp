@@ -12,7 +12,7 @@ namespace cli {
 
 void draw_errors(Chart& chart, const std::string& part, const Model& model, const Score& score,
                  const Data& data, const Outputs& outputs, const Schema& schema) {
-  const std::string target = schema.target ? schema.target->name : "y";
+  const std::string target = schema.design.response().empty() ? "y" : schema.design.response();
   if (!score.labels().empty()) {
     if (score.labels().size() > 100) return;
     chart.add_grid(text("Confusion matrix, ", part, " rows"), {"actual " + target, score.labels()},

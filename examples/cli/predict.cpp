@@ -93,23 +93,23 @@ class Predictor {
     const Outputs outputs =
         outputs_of(fitted, block, {asked_.decision_values, asked_.probabilities});
     const pl::Intervals intervals = intervals_of(asked_, fitted, block, outputs);
-    const std::optional<Column>& target = saved_.schema.target;
-    const bool is_label = target && target->has_levels() &&
-                          !std::holds_alternative<pl::GeneralizedLinearModel>(fitted.model);
+    const Schema& schema = saved_.schema;
+    const bool is_label =
+        schema.has_classes() && !std::holds_alternative<pl::GeneralizedLinearModel>(fitted.model);
     terminal.show("");
     std::vector<RowWriter::Cell> cells;
     const auto append = [&](const auto& row) { cells.insert(cells.end(), row.begin(), row.end()); };
     for (Eigen::Index i = 0; i < block.y.size(); ++i) {
       const double value = outputs.predictions[i];
       if (!std::isfinite(value)) refuse(block, i);
-      cells.assign(1, is_label ? RowWriter::Cell(target->label(value)) : RowWriter::Cell(value));
+      cells.assign(1, is_label ? RowWriter::Cell(schema.label(value)) : RowWriter::Cell(value));
       if (intervals.lower.size() > 0) append(std::array{intervals.lower[i], intervals.upper[i]});
       if (asked_.probabilities) append(outputs.probabilities.row(i));
       if (asked_.decision_values) append(outputs.decision_values.row(i));
       writer_.write(block, static_cast<std::size_t>(i), cells);
     }
     std::cout.flush();
-    if (input_->schema().target || std::holds_alternative<pl::OneClassModel>(fitted.model)) {
+    if (input_->has_target() || std::holds_alternative<pl::OneClassModel>(fitted.model)) {
       score.add(block, outputs);
     }
     if (is_label) unknown_labels += static_cast<std::size_t>(block.y.array().isNaN().count());
@@ -143,9 +143,9 @@ void add_notes(const SavedModel& saved, const Input& input, const Predictor& pre
   const RowCounts& counts = input->counts();
   if (counts.unpredictable == counts.kept) fail("no row of ", input.name(), " is left to predict");
   const std::size_t unscored = counts.kept - counts.unpredictable - predictor.score.rows();
-  if (input->schema().target && unscored > 0) {
+  if (input->has_target() && unscored > 0) {
     terminal.note(text("the score leaves out ", counted(unscored, "row"), " where ",
-                       in_quotes(input->schema().target->name), " is missing or cannot be read"));
+                       in_quotes(schema.design.response()), " is missing or cannot be read"));
   }
   if (predictor.unknown_labels > 0) {
     terminal.note(text("the score counts as wrong ", counted(predictor.unknown_labels, "row"),

@@ -143,12 +143,12 @@ void export_model(const Job& job, const Model& model) {
   };
   std::visit(write, model);
   job.terminal.note("saved the model for LIBSVM in " + printable(file));
-  if (schema.columns.empty()) return;
+  if (!schema.has_names()) return;
   job.terminal.note("its features are, from 1: " + listed(schema.feature_names()));
-  if (!schema.target || schema.target->holds_numbers()) return;
+  if (schema.predicts_numbers()) return;
   Names pairs;
   for (const double each : classes_of(model)) {
-    pairs.push_back(text(each, " for ", schema.target->label(each)));
+    pairs.push_back(text(each, " for ", schema.label(each)));
   }
   job.terminal.note("its labels are " + listed(pairs));
 }
@@ -167,12 +167,12 @@ Exit run_svm(const Arguments& arguments, Terminal& terminal) {
   if (data.offset.size() > 0 || data.groups.cols() > 0 || job.intercept() == pl::Intercept::none) {
     fail("--formula: an SVM has an intercept, and takes no offset() and nothing after a |");
   }
-  if (task == SvmTask::one_class && schema.design && schema.target) {
+  if (task == SvmTask::one_class && schema.has_formula && job.input->has_target()) {
     fail("--formula: one_class has no target, so start the formula with its ~");
   }
   if (task == SvmTask::classification) {
-    checked_classes(data, *schema.target, "--task regression");
-    note_unseen_classes(data, split.second, *schema.target, terminal);
+    checked_classes(data, schema, "--task regression");
+    note_unseen_classes(data, split.second, schema, terminal);
   }
 
   terminal.show("training");

@@ -10,6 +10,25 @@
 namespace cli {
 namespace {
 
+/// The columns of these variables, each once, with any levels that the design has for them.
+std::vector<csv::Field> fields_of(const tables::Encoding& learned,
+                                  const tables::Product& variables) {
+  std::vector<csv::Field> fields;
+  tables::Dictionary names;
+  for (const pl::Index v : variables) {
+    const tables::Basis& basis = learned.bases[v];
+    for (const std::string& name : learned.parsed.columns_of(v)) {
+      const auto k = static_cast<std::size_t>(names.add(name));
+      if (k == fields.size()) fields.push_back({name, 0, Kind::number, {}, true, false});
+      if (!basis.is_factor() || basis.from_numbers || learned.parsed.variables[v].column() < 0)
+        continue;
+      fields[k].kind = Kind::categorical;
+      fields[k].levels = basis.levels.texts();
+    }
+  }
+  return fields;
+}
+
 class Chooser {
  public:
   Chooser(const csv::Reader& reader, const TableOptions& options)
@@ -31,10 +50,10 @@ class Chooser {
       add_numbers(Role::weight, header_.position(options_.weights, "--weights"));
     }
     for (const std::size_t j : positions(options_.clusters, "--cluster")) {
-      choice_.uses.push_back({Role::cluster, {header_.name(j), j, Column::Kind::categorical}});
+      choice_.uses.push_back({Role::cluster, {header_.name(j), j, Kind::categorical}});
     }
     for (const std::size_t j : positions(options_.keep, "--keep")) {
-      choice_.uses.push_back({Role::kept, {header_.name(j), j, Column::Kind::verbatim}});
+      choice_.uses.push_back({Role::kept, {header_.name(j), j, Kind::verbatim}});
     }
     return std::move(choice_);
   }
@@ -61,7 +80,8 @@ class Chooser {
     for (const std::string& entry : options_.categorical) {
       const std::size_t equals = header_.find(entry) ? std::string::npos : entry.find('=');
       for (const std::size_t j : positions({entry.substr(0, equals)}, "--categorical")) {
-        declared_[j] = equals == std::string::npos ? Names{} : Names{entry.substr(equals + 1)};
+        declared_[j] =
+            equals == entry.npos ? std::nullopt : std::optional(entry.substr(equals + 1));
       }
     }
     for (const std::size_t j : positions(options_.numeric, "--numeric")) {
@@ -75,7 +95,8 @@ class Chooser {
 
   csv::Field& add(Role role, std::size_t j) {
     if (declared_.contains(j)) {
-      choice_.uses.push_back({role, {header_.name(j), j, Column::Kind::categorical}, declared_[j]});
+      choice_.uses.push_back(
+          {role, {header_.name(j), j, Kind::categorical}, Levels(header_.name(j), declared_[j])});
     } else {
       const csv::Field numbers{
           .name = header_.name(j), .position = j, .allows_leading_zeros = true};
@@ -85,7 +106,7 @@ class Chooser {
   }
 
   void add_numbers(Role role, std::size_t j) {
-    choice_.uses.push_back({role, {header_.name(j), j, Column::Kind::number, {}, true, false}});
+    choice_.uses.push_back({role, {header_.name(j), j, Kind::number, {}, true, false}});
   }
 
   std::size_t take(std::size_t j) {
@@ -103,7 +124,7 @@ class Chooser {
     field.allows_leading_zeros = true;
     const bool are_shares = options_.takes_shares && reader_.has_share(j);
     if (options_.target_use == Target::label && field.holds_numbers() && !are_shares) {
-      field.kind = Column::Kind::numeral;
+      field.kind = Kind::numeral;
     }
   }
 
@@ -129,22 +150,22 @@ class Chooser {
   }
 
   /// `.` leaves out the weights, unless the formula also names them.
-  tables::Formula parsed() {
+  tables::Formula parsed(Names& offered) const {
     for (std::size_t j = 0; j < header_.size(); ++j) {
-      if (header_.is_named(j) && !left_out_.contains(j)) choice_.offered.push_back(header_.name(j));
+      if (header_.is_named(j) && !left_out_.contains(j)) offered.push_back(header_.name(j));
     }
     if (const auto weights =
             options_.weights.empty() ? std::nullopt : header_.find(options_.weights)) {
       try {
-        Names others = choice_.offered;
+        Names others = offered;
         std::erase(others, header_.name(*weights));
         tables::Formula formula = tables::parse_formula(choice_.formula, others);
-        choice_.offered = others;
+        offered = others;
         return formula;
       } catch (const pl::InvalidInput&) {
       }
     }
-    return tables::parse_formula(choice_.formula, choice_.offered);
+    return tables::parse_formula(choice_.formula, offered);
   }
 
   void pick_by_formula() {
@@ -153,7 +174,9 @@ class Chooser {
     }
     if (!is_utf8(options_.formula)) fail("the formula is not UTF-8 text");
     choice_.formula = csv::normalized(options_.formula);
-    const tables::Formula formula = parsed();
+    const tables::Formula formula = parsed(choice_.mentioned);
+    const tables::Dictionary mentioned(formula.columns);
+    std::erase_if(choice_.mentioned, [&](const auto& name) { return mentioned.find(name) < 0; });
     if (formula.response < 0 && options_.target_use != Target::none) {
       fail("the formula needs the column to predict before its ~");
     }
@@ -164,7 +187,7 @@ class Chooser {
         // The design raises what it must: it knows whether the column is declared to be levels.
         csv::Field& field = add(v == formula.response ? Role::target : Role::feature, j);
         field.defers = formula.variables[v].is_declared_factor();
-        if (choice_.uses.back().reference.empty()) continue;
+        if (!declared_.contains(j) || !declared_[j]) continue;
         fail("with --formula the reference is the first level in sorted order, so name only the",
              " column in --categorical");
       }
@@ -172,36 +195,32 @@ class Chooser {
   }
 
   void follow(const Schema& schema) {
-    const bool predicts = options_.target_use == Target::if_present;
-    const auto add_known = [&](Role role, const Column& column) {
-      const bool is_text = predicts && column.kind == Column::Kind::text;
-      choice_.uses.push_back({role,
-                              {column.name, header_.position(column.name, "the model"),
-                               is_text ? Column::Kind::categorical : column.kind, column.levels,
-                               true, false, predicts && role == Role::target}});
+    const tables::Encoding& learned = *encoding(schema.design);
+    const auto add_known = [&](Role role, csv::Field field) {
+      field.position = header_.position(field.name, "the model");
+      choice_.uses.push_back({role, std::move(field)});
     };
-    for (const Column& column : schema.columns) add_known(Role::feature, column);
-    if (!schema.target || options_.target_use == Target::none) return;
-    std::vector<Column> targets{*schema.target};
-    if (schema.design) {
-      const tables::Encoding& learned = *encoding(*schema.design);
-      const pl::Index v = learned.parsed.response;
-      if (learned.parsed.variables[v].column() < 0 || schema.target->levels.empty() ||
-          learned.bases[v].from_numbers) {
-        targets.clear();
-        for (const std::string& name : learned.parsed.columns_of(v)) targets.push_back({name});
-      }
+    for (const csv::Field& field :
+         fields_of(learned, tables::marked(learned.parsed.needed(false)))) {
+      add_known(Role::feature, field);
     }
-    const auto is_absent = [&](const Column& column) { return !header_.find(column.name); };
+    if (learned.parsed.response < 0) return;
+    const bool predicts = options_.target_use == Target::if_present;
+    std::vector<csv::Field> targets = fields_of(learned, {learned.parsed.response});
+    const auto is_absent = [&](const csv::Field& field) { return !header_.find(field.name); };
     if (predicts && std::ranges::any_of(targets, is_absent)) return;
-    for (const Column& column : targets) add_known(Role::target, column);
+    for (csv::Field& field : targets) {
+      if (schema.has_classes() && schema.has_numerals) field.kind = Kind::numeral;
+      field.is_lenient = predicts;
+      add_known(Role::target, field);
+    }
   }
 
   const csv::Reader& reader_;
   const csv::Header& header_;
   const TableOptions& options_;
   Choice choice_;
-  std::map<std::size_t, Names> declared_;  ///< With the reference level, if one is named.
+  std::map<std::size_t, std::optional<std::string>> declared_;  ///< With any reference level.
   std::set<std::size_t> numeric_;
   std::set<std::size_t> left_out_;
   std::set<std::size_t> taken_;

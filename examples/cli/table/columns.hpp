@@ -5,9 +5,11 @@
 #include <vector>
 
 #include "plumbline/io/csv/reader.hpp"
-#include "table/schema.hpp"
+#include "table/levels.hpp"
 
 namespace cli {
+
+using Kind = csv::Field::Kind;
 
 enum class Role { feature, target, weight, cluster, kept };
 
@@ -15,12 +17,12 @@ struct Choice {
   struct Use {
     Role role;
     csv::Field field;
-    Names reference{};  ///< The level that the user has named as the first, if any.
+    Levels levels{field.name};  ///< Counted only if there is neither a formula nor a schema.
   };
 
   std::vector<Use> uses;
   std::string formula;  ///< Empty unless a design is to be learned from one.
-  Names offered;        ///< The columns that it may mention, in order.
+  Names mentioned;      ///< The columns that it mentions, in the file's order.
 };
 
 /// A `schema`, if given, is followed in place of the flags that pick features and a target.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <optional>
 #include <sstream>
 #include <utility>
 
@@ -30,29 +29,30 @@ Names missing_codes(const TableOptions& options, const Schema* schema) {
 class CsvReader final : public Reader {
  public:
   CsvReader(Lines& lines, const TableOptions& options, const Schema* schema)
-      : lines_(lines), options_(options), reader_(lines, options, missing_codes(options, schema)) {
+      : lines_(lines),
+        options_(options),
+        reader_(lines, options, missing_codes(options, schema)),
+        is_settled_(schema != nullptr) {
     if (options.zero_based && (schema == nullptr || !schema->zero_based)) {
       fail("--zero-based is for LIBSVM files; ", lines.name(), " is CSV");
     }
     if (schema != nullptr) schema_ = *schema;
-    if (schema != nullptr && schema->columns.empty()) take_columns_in_order();
+    if (schema != nullptr && !schema->has_names()) take_columns_in_order();
     choice_ = choose_columns(reader_, options, schema != nullptr ? &schema_ : nullptr);
     std::vector<csv::Field> fields;
     for (const Choice::Use& use : choice_.uses) {
       fields.push_back(use.field);
+      if (use.role == Role::target) has_target_ = true;
       if (use.role == Role::kept) kept_names_.push_back(use.field.name);
     }
     reader_.choose(fields);
-    if (std::ranges::count(choice_.uses, Role::target, &Choice::Use::role) == 0)
-      schema_.target.reset();
-    if (schema != nullptr) design_ = design_of(schema_, options.memory_limit);
   }
 
   Data read(std::size_t rows) override {
     for (;;) {
       const Block block = read_block(rows);
       check_gaps();
-      if (!design_) settle(block);
+      if (!is_settled_) settle(block);
       Data data = encoded(block);
       if (data.rows() > 0 || block.is_last) return data;
     }
@@ -62,7 +62,7 @@ class CsvReader final : public Reader {
     while (!read_block(block_rows()).is_last) {
     }
     check_gaps();
-    if (!design_ && choice_.formula.empty()) settle({});
+    if (!is_settled_ && choice_.formula.empty()) settle({});
   }
 
   /// A formula takes its levels from the first block.
@@ -82,12 +82,18 @@ class CsvReader final : public Reader {
 
   /// For a model whose features have no names.
   void take_columns_in_order() {
-    for (const std::string& name : reader_.header().named()) schema_.columns.push_back({name});
-    schema_.target.reset();
-    if (schema_.columns.size() == schema_.features) return;
-    fail("the model has no names for its ", counted(schema_.features, "feature"), ", so ",
-         lines_.name(), " must hold just those, in order; it has ",
-         counted(schema_.columns.size(), "column"));
+    const Names names = reader_.header().named();
+    if (names.size() != schema_.features) {
+      fail("the model has no names for its ", counted(schema_.features, "feature"), ", so ",
+           lines_.name(), " must hold just those, in order; it has ",
+           counted(names.size(), "column"));
+    }
+    tables::PlainDesign plain;
+    for (const std::string& name : names) {
+      reader_.header().find(name);  // It refuses a name that two columns have.
+      plain.features.push_back({name});
+    }
+    schema_.design = make_design(std::move(plain), options_.memory_limit);
   }
 
   Block read_block(std::size_t rows) {
@@ -119,14 +125,14 @@ class CsvReader final : public Reader {
       }
     }
     if (options_.hold_out) block.held = options_.hold_out(targets, block.weights);
-    if (!design_ && choice_.formula.empty()) learner_.count_levels(block);
+    if (!is_settled_ && choice_.formula.empty()) count_levels(choice_, reader_, block);
     return block;
   }
 
   void settle(const Block& block) {
-    schema_ =
-        choice_.formula.empty() ? learner_.by_flags(counts_.kept) : learner_.by_formula(block);
-    design_ = design_of(schema_, options_.memory_limit);
+    schema_ = choice_.formula.empty() ? learn_by_flags(choice_, reader_, options_, counts_.kept)
+                                      : learn_by_formula(choice_, reader_, options_, block);
+    is_settled_ = true;
   }
 
   std::string place(const Block& block, std::size_t k, std::size_t i) const {
@@ -179,7 +185,7 @@ class CsvReader final : public Reader {
     const pl::Table& table = block.table;
     // A row of weight 0 needs no target, such as amount / claims where there was no claim.
     const bool is_lenient = predicts() || options_.target_use == Target::number;
-    pl::DesignData found = encode(encoding(*design_), table,
+    pl::DesignData found = encode(encoding(schema_.design), table,
                                   {is_lenient ? Response::lenient : Response::if_present, false,
                                    true, options_.memory_limit});
     Data data{Dense(),
@@ -201,11 +207,11 @@ class CsvReader final : public Reader {
         continue;
       }
       const pl::Index row = next++ - found.rows.begin();
-      const bool is_label = schema_.target && schema_.target->has_levels() && block.weights[i] > 0;
+      const bool is_label = schema_.has_classes() && block.weights[i] > 0;
       const bool lacks_target = std::isnan(data.y[row]) && !is_label;
       if (lacks_target && block.weights[i] > 0 && !predicts()) {
         // This throws, and names the cause.
-        design_->apply(table.select({static_cast<pl::Index>(i)}), {.drop_incomplete = false});
+        schema_.design.apply(table.select({static_cast<pl::Index>(i)}), {.drop_incomplete = false});
       }
       data.weights[row] = lacks_target ? 0 : block.weights[i];
       if (lacks_target) data.y[row] = 0;
@@ -227,8 +233,8 @@ class CsvReader final : public Reader {
   }
 
   void refuse_level(const pl::Table& row) const try {
-    design_->apply(row, {.response = predicts() ? pl::ApplyOptions::Response::ignored
-                                                : pl::ApplyOptions::Response::if_present});
+    schema_.design.apply(row, {.response = predicts() ? pl::ApplyOptions::Response::ignored
+                                                      : pl::ApplyOptions::Response::if_present});
   } catch (const pl::InvalidInput& error) {
     fail(error.what(),
          predicts() ? ". To leave such rows out, add --drop-unseen"
@@ -241,8 +247,7 @@ class CsvReader final : public Reader {
   const TableOptions& options_;
   csv::Reader reader_;
   Choice choice_;
-  Learner learner_{reader_, choice_, options_};
-  std::optional<pl::Design> design_;
+  bool is_settled_;
   std::string first_gap_;
 };
 

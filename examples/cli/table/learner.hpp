@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "table/columns.hpp"
-#include "table/levels.hpp"
 
 namespace cli {
 
@@ -19,29 +18,12 @@ struct Block : csv::Block {
   bool is_fitted(std::size_t i) const { return weights[i] > 0 && (held.empty() || !held[i]); }
 };
 
-class Learner {
- public:
-  Learner(const csv::Reader& reader, const Choice& choice, const TableOptions& options)
-      : reader_(reader), choice_(choice), options_(options) {}
+void count_levels(Choice& choice, const csv::Reader& reader, const Block& block);
 
-  void count_levels(const Block& block);
-  /// From the levels that were counted, in so many rows.
-  Schema by_flags(std::size_t rows) const;
-  Schema by_formula(const Block& block) const;
-
- private:
-  /// The levels of one column, and the place among them of each of the reader's codes, or -1.
-  struct Seen {
-    Levels levels;
-    std::vector<int> places;
-  };
-
-  void settle_feature(Column& column, const Levels& levels, std::size_t rows) const;
-
-  const csv::Reader& reader_;
-  const Choice& choice_;
-  const TableOptions& options_;
-  std::vector<Seen> seen_;  ///< For each column in use.
-};
+/// From the levels that were counted, in so many rows.
+Schema learn_by_flags(const Choice& choice, const csv::Reader& reader, const TableOptions& options,
+                      std::size_t rows);
+Schema learn_by_formula(const Choice& choice, const csv::Reader& reader,
+                        const TableOptions& options, const Block& block);
 
 }  // namespace cli

@@ -2,21 +2,21 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
 
+#include "plumbline/io/csv/column.hpp"
 #include "plumbline/io/json/levels.hpp"
 
 namespace cli {
 
-int Levels::add(const std::string& level) {
+void Levels::add(const std::string& level, bool is_fitted) {
   const int code = names_.add(level);
-  if (code == is_fitted_.size()) is_fitted_.push_back(0);
-  return code;
+  is_fitted_.resize(names_.size());
+  if (is_fitted) is_fitted_[code] = 1;
 }
 
-int Levels::add_numeral(const std::string& label, double number,
-                        const std::function<std::string()>& where) {
-  if (const int known = names_.find(label); known >= 0) return known;
+void Levels::add_numeral(const std::string& label, double number,
+                         const std::function<std::string()>& where) {
+  if (names_.find(label) >= 0) return;
   // From 2^53 on, it is whole numbers that differ and still round alike.
   const auto twin = std::find(numbers_.begin(), numbers_.end(), number);
   if (twin != numbers_.end() && std::abs(number) < 0x1p53) {
@@ -30,60 +30,51 @@ int Levels::add_numeral(const std::string& label, double number,
          " measurements rather than classes. Add --task regression");
   }
   numbers_.push_back(number);
-  return add(label);
+  add(label, false);
 }
 
-Names Levels::in_order(const Column& column) const {
+Names Levels::in_order() const {
   Names order = names_.texts();
   std::ranges::sort(order);
-  if (column.levels.empty()) return order;
-  const auto reference = std::ranges::find(order, csv::level_of(column.levels[0]));
+  if (!reference_) return order;
+  const auto reference = std::ranges::find(order, csv::level_of(*reference_));
   if (reference == order.end()) {
-    fail("--categorical names the reference ", in_quotes(column.levels[0]), ", but column ",
-         in_quotes(column.name), " has only ", listed(order));
+    fail("--categorical names the reference ", in_quotes(*reference_), ", but column ",
+         in_quotes(column_), " has only ", listed(order));
   }
   std::rotate(order.begin(), reference, reference + 1);
   return order;
 }
 
-Names Levels::settle_feature(Column& column) const {
-  const auto is_fitted = [&](const std::string& name) {
-    return is_fitted_[names_.find(name)] != 0;
-  };
-  Names order = in_order(column);
-  if (!column.levels.empty() && !is_fitted(order[0])) {
+Names Levels::fitted() const {
+  Names order = in_order();
+  if (reference_ && !is_fitted(order[0])) {
     fail("--categorical names the reference ", in_quotes(order[0]), ", but its rows in column ",
-         in_quotes(column.name), " are all held out or of weight 0");
+         in_quotes(column_), " are all held out or of weight 0");
   }
-  std::erase_if(order, std::not_fn(is_fitted));
+  std::erase_if(order, [&](const std::string& level) { return !is_fitted(level); });
   if (order.empty()) fail("no row is left to fit: all are held out or of weight 0");
-  column.levels = std::move(order);
+  return order;
+}
+
+Names Levels::unfitted() const {
   Names others = names_.texts();
-  std::erase_if(others, is_fitted);
+  std::erase_if(others, [&](const std::string& level) { return is_fitted(level); });
   return others;
 }
 
-void Levels::settle_target(Column& column) const {
-  const bool names_first = !column.levels.empty();
-  column.levels = in_order(column);
-  column.classes = classes_of(column.levels);
-  if (names_first && column.classes[0] != std::ranges::min(column.classes)) {
-    fail("--categorical names ", in_quotes(column.levels[0]),
-         " as the first class, but classes that are numbers go in ascending order; name only the "
-         "column");
-  }
+void Levels::settle_target(tables::PlainDesign& plain) const {
+  plain.target = {column_};
   const auto is_plain = [](double number, const std::string& name) {
     return std::abs(number) < 0x1p53 && name == exact_text(number);
   };
-  const Names& names = names_.texts();
-  if (std::equal(numbers_.begin(), numbers_.end(), names.begin(), names.end(), is_plain)) {
-    column = {column.name};
-  }
-}
-
-std::vector<double> classes_of(const Names& levels) {
-  const Eigen::VectorXd classes = plumbline::detail::io::level_labels(levels);
-  return {classes.begin(), classes.end()};
+  if (std::ranges::equal(numbers_, names_.texts(), is_plain)) return;
+  const Names order = in_order();
+  plain.target = {column_, tables::Dictionary(order)};
+  plain.classes = pl::detail::io::level_labels(order);
+  if (!reference_ || plain.classes[0] == plain.classes.minCoeff()) return;
+  fail("--categorical names ", in_quotes(order[0]), " as the first class, but classes that are",
+       " numbers go in ascending order; name only the column");
 }
 
 }  // namespace cli

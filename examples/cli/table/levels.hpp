@@ -1,43 +1,45 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
-#include <vector>
+#include <utility>
 
+#include "table/options.hpp"
 #include "table/schema.hpp"
 
 namespace cli {
 
-/// Gives the texts of a column codes as they come, and then puts them in order.
+/// Gathers the texts of a column as they come, and then puts them in order.
 class Levels {
  public:
-  /// Its code, whether it is new or not.
-  int add(const std::string& level);
+  explicit Levels(std::string column, std::optional<std::string> reference = {})
+      : column_(std::move(column)), reference_(std::move(reference)) {}
 
-  /// The same for a `label_text`. Fails at `where` if it cannot be a class.
-  int add_numeral(const std::string& label, double number,
-                  const std::function<std::string()>& where);
+  /// `is_fitted` if a row that will be fitted has it.
+  void add(const std::string& level, bool is_fitted);
 
-  /// Some row that will be fitted has this level.
-  void mark_fitted(int code) { is_fitted_[code] = 1; }
+  /// For a `label_text`. Fails at `where` if it cannot be a class.
+  void add_numeral(const std::string& label, double number,
+                   const std::function<std::string()>& where);
 
-  /// Writes the fitted levels into a feature's column: sorted, so that the order of the rows does
-  /// not matter, but with any reference that the column already names in front. Returns the others.
-  Names settle_feature(Column& column) const;
+  /// Those of a feature: sorted, so that the order of the rows does not matter, but with any
+  /// reference in front.
+  Names fitted() const;
+  Names unfitted() const;
 
-  /// The same for a target, with its classes. Plainly spelt numbers leave a column of numbers.
-  void settle_target(Column& column) const;
+  /// Makes them the target, with its classes. Plainly spelt numbers leave a column of numbers.
+  void settle_target(tables::PlainDesign& plain) const;
 
  private:
-  Names in_order(const Column& column) const;
+  Names in_order() const;
+  bool is_fitted(const std::string& level) const { return is_fitted_[names_.find(level)] != 0; }
 
+  std::string column_;
+  std::optional<std::string> reference_;  ///< The level that the user has named as the first.
   tables::Dictionary names_;
   pl::detail::List<double> numbers_;  ///< What each reads as, if they are numerals.
   pl::detail::List<char> is_fitted_;
 };
-
-/// The class that stands for each level of a target: its number if all are different numbers, and
-/// otherwise its place. A saved model has the same in C++.
-std::vector<double> classes_of(const Names& levels);
 
 }  // namespace cli

@@ -18,7 +18,7 @@ class LibsvmReader final : public Reader {
         options_(options),
         finds_classes_(schema == nullptr && options.target_use == Target::label) {
     if (schema != nullptr) schema_ = *schema;
-    if (!schema_.columns.empty()) {
+    if (schema_.has_names()) {
       fail("the model's columns have names, but ", lines.name(), " is a LIBSVM file");
     }
     if (options.delimiter || options.decimal_mark || options.header_line ||
@@ -29,8 +29,8 @@ class LibsvmReader final : public Reader {
       fail(lines.name(), " is a LIBSVM file, with the target first on each line, so flags about",
            " columns and cells do not apply. If it is a table, add --format csv");
     }
-    if (!schema_.target) schema_.target = Column{"label"};
-    if (finds_classes_) schema_.target->kind = Column::Kind::numeral;
+    if (schema == nullptr) settle(Levels("label"));
+    has_target_ = true;
     schema_.zero_based |= options.zero_based;
   }
 
@@ -46,7 +46,7 @@ class LibsvmReader final : public Reader {
       if (data.rows() > 0) block.append(line.number - data.lines.back(), '\n');
       block += line.text;
       data.lines.push_back(line.number);
-      if (schema_.target->has_levels()) {
+      if (finds_classes_ || schema_.has_classes()) {
         labels.push_back(line.text.substr(start, line.text.find_first_of(" \t#", start) - start));
       }
       check_table_memory(2 * block.size() + sizeof(std::string) * labels.size(), lines_, options_);
@@ -71,6 +71,13 @@ class LibsvmReader final : public Reader {
   std::size_t block_rows() const override { return 4 * sample_rows; }
 
  private:
+  void settle(const Levels& labels) {
+    tables::PlainDesign plain;
+    labels.settle_target(plain);
+    schema_.design = make_design(std::move(plain), options_.memory_limit);
+    schema_.has_numerals = true;
+  }
+
   void check_first_index(const Line& line) const {
     if (schema_.zero_based || options_.precomputed) return;
     const std::size_t colon = line.text.find_first_of(":#");
@@ -106,21 +113,20 @@ class LibsvmReader final : public Reader {
 
   /// From the labels as they are spelt, since as numbers some would merge.
   void find_classes(const Names& labels, Data& data) {
-    Column& target = *schema_.target;
     double* const y = data.y.data();
     if (std::exchange(finds_classes_, false)) {
-      Levels levels;
+      Levels levels("label");
       for (std::size_t i = 0; i < labels.size(); ++i) {
         levels.add_numeral(csv::label_text(labels[i], y[i]), y[i],
                            [&] { return lines_.place(data.lines[i]); });
       }
-      levels.settle_target(target);
+      settle(levels);
     }
-    if (!target.has_levels()) return;
-    const tables::Dictionary known(target.levels);
+    if (!schema_.has_classes()) return;
+    const tables::Dictionary known(schema_.design.classes());
     for (std::size_t i = 0; i < labels.size(); ++i) {
       const int code = known.find(csv::label_text(labels[i], y[i]));
-      y[i] = code < 0 ? NAN : target.classes[static_cast<std::size_t>(code)];
+      y[i] = code < 0 ? NAN : schema_.class_of(code);
     }
   }
 

@@ -67,6 +67,7 @@ class Reader {
   virtual std::size_t block_rows() const = 0;
 
   const Names& kept_names() const { return kept_names_; }
+  bool has_target() const { return has_target_; }
   const Schema& schema() const { return schema_; }
   const RowCounts& counts() const { return counts_; }
 
@@ -74,6 +75,7 @@ class Reader {
   Schema schema_;
   RowCounts counts_;
   Names kept_names_;
+  bool has_target_ = false;
 };
 
 /// A `schema`, if given, is followed in place of the options' choice of columns. The readers keep
