@@ -111,6 +111,7 @@ if [[ -f /usr/include/libsvm/svm.h && ${#emulator[@]} == 0 ]]; then
   flags+=(-DPLUMBLINE_HAVE_LIBSVM)
   catch+=(-lsvm)
 fi
+if [[ ${sources[*]} == *table/csv_test* ]]; then catch+=(-lcsv -lutf8proc); fi
 
 echo "== $*: $compiler ${flags[*]} $openmp"
 export OMP_WAIT_POLICY=passive
@@ -130,7 +131,7 @@ if $compiled && [[ command/ =~ ^(${TESTS:-$tests}) ]]; then
   as_one_file command "${sources[@]}"
   version=$(sed -n 's/^project(plumbline VERSION \([0-9.]*\).*/\1/p' CMakeLists.txt)
   compile command -O0 -Iexamples/cli -DPLUMBLINE_COMMAND_VERSION="\"$version\""
-  build "$out/command.o" "${library[@]}" -lcsv -o "$out/plumbline"
+  build "$out/command.o" "${library[@]}" -lcsv -lutf8proc -o "$out/plumbline"
   for script in tests/command/*_test.sh; do
     [[ $script != */memory_test.sh ]] || continue  # The sanitizer's own memory would be counted.
     echo "$script"

@@ -133,6 +133,14 @@ TEST_CASE("a wide lasso with a tiny penalty converges on its relative gap") {
              WithinRel(known.model.coefficients().lpNorm<1>(), 1e-3));
 }
 
+TEST_CASE("a wide lasso with a tiny penalty keeps no more slopes than the rows determine") {
+  support::Random random(GENERATE(range(0U, 20U)));
+  const Data data = generate(random, {}, 20, 80);
+  const pl::LinearReport report = pl::fit_linear(data.X, data.y, {.lasso = 1e-12}).report;
+  CHECK(report.status == pl::Status::converged);
+  CHECK(report.nonzeros == 19);
+}
+
 TEST_CASE("a far outlier does not loosen a Huber fit") {
   support::Random random(28);
   Data data = generate(random, {}, 100, 3);

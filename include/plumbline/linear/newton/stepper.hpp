@@ -86,13 +86,15 @@ class Stepper {
     // Along a direction that even the least damping swamps, each step is as short as the last.
     const bool crawls = precision_ == Precision::finest && H_.is_stored() &&
                         std::abs(promise - promise_) < 0.05 * promise;
-    if (length == 0 || (is_slow && (crawls || gain <= std::max(2 * rounding, 1e-3 * goal))))
-      ++stalls_;
     const bool is_held_back = is_slow && H_.damping_along(proposal->x() - b) > promise / 2;
+    const bool has_slid = is_held_back && length == 1 && slide(b, proposal->x(), rounding);
+    const bool is_idle = crawls || gain <= std::max(2 * rounding, 1e-3 * goal);
+    if (length == 0 || (is_slow && is_idle && !has_slid)) ++stalls_;
     if (length == 0 || is_held_back || (is_slow && promise < 1e-4 * primal)) sharpen();
     if (length < 1) refresh();
     if (!is_outdated_ && promise > 1e-13 * primal && favours_updates(H_.shape()) &&
-        H_.is_stored() && !problem_.screens() && !problem_.targets().is_piecewise_quadratic()) {
+        H_.is_stored() && !has_slid && !problem_.screens() &&
+        !problem_.targets().is_piecewise_quadratic()) {
       H_.learn(proposal->x() - b, gradient_ - old_gradient);
     }
     outlier_curvature_ = std::clamp(outlier_curvature_ * (length < 1 ? 10 : 0.1), 1e-9, 1.0);
@@ -152,16 +154,49 @@ class Stepper {
         whole[a] = length == 1 ? x[own] : problem_.penalty(j, strength_).bounds.clamp(between);
       });
       if (length * largest_magnitude(x) > 1e150) continue;
-      centre_classes(problem_, strength_, whole);
-      problem_.round_intercepts(whole);
-      auto [trial, gradient] = evaluate_at(std::move(whole));
-      const double gain = ceiling - trial.objective(strength_);
-      if (trial.has_overflowed() || gain < 0.01 * length * promise) continue;
-      point_ = std::move(trial);
-      gradient_ = std::move(gradient);
-      return {length, gain};
+      if (move_below(std::move(whole), ceiling - 0.01 * length * promise)) {
+        return {length, ceiling - point_.objective(strength_)};
+      }
     }
     return {0, 0};
+  }
+
+  /// With more coefficients off their kinks than the rows can tell apart, the objective is linear
+  /// along some direction, and only damping ends the step from b to x. This goes on to the first
+  /// kink, if that gains more than `rounding`.
+  bool slide(const Eigen::VectorXd& b, const Eigen::VectorXd& x, double rounding) {
+    const auto ahead = [&](Index own, Index j) {
+      const ColumnPenalty penalty = problem_.penalty(j, strength_);
+      if (penalty.is_kink(x[own]) || x[own] == b[own]) return x[own];
+      return x[own] > b[own] ? penalty.piece(x[own]).high : penalty.piece(x[own]).low;
+    };
+    double reach = 1e12;
+    Index first = -1;
+    H_.columns().for_each([&](Index own, Index /*whole*/, Index j) {
+      const double room = std::abs(ahead(own, j) - x[own]);
+      if (room == 0 || room >= reach * std::abs(x[own] - b[own])) return;
+      reach = room / std::abs(x[own] - b[own]);
+      first = own;
+    });
+    if (first < 0) return false;
+    Eigen::VectorXd whole = point_.b;
+    H_.columns().for_each([&](Index own, Index a, Index j) {
+      const double end = ahead(own, j);
+      const Interval way{std::min(x[own], end), std::max(x[own], end)};
+      whole[a] = own == first ? end : way.clamp(x[own] + reach * (x[own] - b[own]));
+    });
+    return move_below(std::move(whole), point_.objective(strength_) - rounding);
+  }
+
+  /// Moves to these coefficients, if their objective is no more than `ceiling`.
+  bool move_below(Eigen::VectorXd b, double ceiling) {
+    centre_classes(problem_, strength_, b);
+    problem_.round_intercepts(b);
+    auto [trial, gradient] = evaluate_at(std::move(b));
+    if (trial.has_overflowed() || trial.objective(strength_) > ceiling) return false;
+    point_ = std::move(trial);
+    gradient_ = std::move(gradient);
+    return true;
   }
 
   const Problem& problem_;
