@@ -64,6 +64,10 @@ inline OneClassFit fit_one_class(const MatrixRef& X, const OneClassOptions& opti
   return fit_one_class(X, std::nullopt, options);
 }
 
+/// One over the number of features times the variance of all the entries of X together, or 1 if
+/// they are equal. It is the gamma that scikit-learn calls "scale".
+PLUMBLINE_ENTRY double pooled_gamma(const MatrixRef& X, const WeightsRef& weights = std::nullopt);
+
 /// What `fit_svc` gives for each of `Cs`, in their order and for less work. `options.C` and
 /// `options.warm_start` are not used, and `time_limit` is for the whole path.
 PLUMBLINE_ENTRY std::vector<SvcFit> fit_svc_path(const MatrixRef& X, const LabelsRef& labels,

@@ -71,6 +71,8 @@ struct RidgePathOptions {
   std::chrono::duration<double> time_limit = std::chrono::duration<double>::max();
   const std::atomic<bool>* cancel = nullptr;
   AnalysisObserver observer{};
+  /// Whether each step gets its `loo_residuals`.
+  bool keep_residuals = false;
 };
 
 /// The fit at one penalty.
@@ -83,6 +85,8 @@ struct RidgeStep {
   double gram_condition = 1;
   /// The effective number of slopes: the sum of s^2 / (s^2 + ridge) over the singular values.
   double degrees_of_freedom = 0;
+  /// With `keep_residuals`: each y less its prediction by a fit without it; 0 where the weight is.
+  Eigen::VectorXd loo_residuals{};
 };
 
 struct RidgePath {

@@ -44,6 +44,7 @@ inline void leave_one_out(const Executor& executor, const SpectralProblem& probl
         r[k] = unpenalised[i] == 0
                    ? r[k] / rest[k]
                    : (problem.residuals[i] + level * r[k]) / (unpenalised[i] + level * rest[k]);
+        if (step.loo_residuals.size() > 0) step.loo_residuals[i] = r[k] / basis.roots[i];
       }
       step.loo_error = std::hypot(step.loo_error, safe_norm(r));
     }
@@ -90,8 +91,8 @@ inline std::vector<RidgeStep> path_by_columns(const Analysis& run, const Observa
       return pinned(s[k] / std::hypot(s[k], root)) / std::hypot(s[k], root);
     });
     steps.push_back({ridge, problem.model(gains), 0,
-                     raised_condition(largest_magnitude(s), smallest, weight, ridge),
-                     gains.dot(s)});
+                     raised_condition(largest_magnitude(s), smallest, weight, ridge), gains.dot(s),
+                     Eigen::VectorXd::Zero(options.keep_residuals ? rows.size() : 0)});
   }
   leave_one_out(run.executor, problem, steps);
   return steps;
@@ -107,7 +108,7 @@ inline std::vector<RidgeStep> path_by_rows(const Analysis& run, const Observatio
       options.ridges.empty() ? default_ridges(system.extremes, weight) : options.ridges;
   if (!system.resolves(*std::min_element(ridges.begin(), ridges.end()))) return {};
   run.begin(AnalysisStage::rows);
-  std::vector<RidgeStep> steps = system.solve(ridges);
+  std::vector<RidgeStep> steps = system.solve(ridges, options.keep_residuals ? rows.size() : 0);
   for (RidgeStep& step : steps)
     step.gram_condition =
         raised_condition(largest_magnitude(system.extremes), 0, weight, step.ridge);
@@ -138,9 +139,11 @@ PLUMBLINE_ENTRY Fit<LinearModel, RidgePath> fit_ridges(const Dataset& data,
   const Analysis run(options, with_ones ? Intercept::none : options.intercept);
   Observations rows = checked_rows(data);
   for (const double ridge : options.ridges) check_non_negative(ridge, "an entry of ridges");
-  if (rows.counted() < 2) reject("X has one row that counts; leaving one out needs at least two");
+  if (rows.counted() < 2)
+    reject("X has one row that counts; leaving one sample out needs at least two");
   const std::size_t count = options.ridges.empty() ? default_ridge_count : options.ridges.size();
-  const double models = static_cast<double>(count + 1) * to_double(rows.features());
+  const double models = static_cast<double>(count + 1) *
+                        to_double(rows.features() + (options.keep_residuals ? rows.size() : 0));
   run.check_memory(models, rows.size(), rows.features(), "the ridge path");
 
   double copied = 0;

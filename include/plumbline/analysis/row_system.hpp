@@ -52,7 +52,7 @@ class RowSystem {
   /// What one holds at most, with so many ridges.
   static double doubles(const Observations& rows, Index ridges) {
     const Index m = rows.counted();
-    return WideColumns::doubles(rows.X()) + to_double(2 * ridges * (rows.features() + 2 * m)) +
+    return WideColumns::doubles(rows.X()) + to_double(2 * ridges * (rows.features() + 3 * m)) +
            least_squares::direct_bytes(rows.features(), m + 1, 6) / 8;
   }
 
@@ -65,7 +65,8 @@ class RowSystem {
   }
 
   /// Each `loo_error` is the root of the mean square. Empty if the slopes turn out to lose digits.
-  std::vector<RidgeStep> solve(const std::vector<double>& ridges) const {
+  /// Each gets `loo_residuals` for so many rows: all of X, or none.
+  std::vector<RidgeStep> solve(const std::vector<double>& ridges, Index kept_rows) const {
     const Executor& executor = run_->executor;
     const auto count = static_cast<Index>(ridges.size());
     List<Scale> scales;
@@ -79,11 +80,11 @@ class RowSystem {
     };
 
     DenseMatrix A(y_.size(), count);
-    Eigen::VectorXd errors(count);
+    DenseMatrix errors(y_.size(), count);
     Eigen::VectorXd traces(count);
     for_each_ridge([&](Index k, const RaisedBidiagonal& system) {
       A.col(k) = multipliers(system, y_);
-      errors[k] = leave_one_out(scales[k], A.col(k), system.inverse_diagonal(executor.isa, U_));
+      errors.col(k) = leave_one_out(scales[k], A.col(k), system.inverse_diagonal(executor.isa, U_));
       traces[k] = system.trace();
     });
     DenseMatrix slopes = DenseMatrix::Zero(points_.rows(), count);
@@ -115,7 +116,11 @@ class RowSystem {
       Eigen::VectorXd b = slopes.col(k).head(divisors_.size()) * scales[k].gain;
       b.array() /= scales[k].least * divisors_.array();
       const double intercept = mean_ - b.dot(design().means);
-      steps.push_back({ridge, LinearModel(std::move(b), intercept), errors[k], 1, traces[k]});
+      steps.push_back({ridge, LinearModel(std::move(b), intercept), safe_norm(errors.col(k)), 1,
+                       traces[k], Eigen::VectorXd::Zero(kept_rows)});
+      for (Index i = 0; i < errors.rows() && kept_rows > 0; ++i) {
+        steps.back().loo_residuals[columns_.counted[i]] = errors(i, k) / columns_.roots[i];
+      }
     }
     return steps;
   }
@@ -228,13 +233,13 @@ class RowSystem {
 
   /// As for the columns' system, r_i / (1 - h_i) has the values of least squares plus `level` times
   /// these.
-  double leave_one_out(const Scale& scale, const Eigen::VectorXd& r,
-                       const Eigen::VectorXd& rest) const {
+  Eigen::VectorXd leave_one_out(const Scale& scale, const Eigen::VectorXd& r,
+                                const Eigen::VectorXd& rest) const {
     const double noise = std::pow(rounding_ * scale.condition, 2);
-    return safe_norm(tabulate(r.size(), [&](Index i) {
+    return tabulate(r.size(), [&](Index i) {
       if (null_squares_[i] <= noise) return r[i] / rest[i];
       return (residuals_[i] + scale.level * r[i]) / (null_squares_[i] + scale.level * rest[i]);
-    }));
+    });
   }
 
   const Analysis* run_;

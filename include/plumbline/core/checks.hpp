@@ -81,6 +81,10 @@ PLUMBLINE_NOINLINE inline void check_finite(const MatrixView& values, const char
          " (counting from 0); every value must be finite");
 }
 
+[[noreturn]] inline void reject_weightless() {
+  reject("weights are all 0; at least one row must have a weight above zero");
+}
+
 /// One finite, non-negative weight for each row of X. Returns how many are positive.
 inline Index check_each_weight(const Eigen::VectorXd& weights, Index rows_of_X) {
   check_rows(weights.size(), "weights", rows_of_X);
@@ -98,7 +102,7 @@ inline Index check_each_weight(const Eigen::VectorXd& weights, Index rows_of_X) 
 /// As `check_each_weight`, for a whole data set: some row must count.
 inline Index check_weights(const Eigen::VectorXd& weights, Index rows_of_X) {
   const Index positive = check_each_weight(weights, rows_of_X);
-  if (positive == 0) reject("weights are all 0; at least one row must have a positive weight");
+  if (positive == 0) reject_weightless();
   return positive;
 }
 

@@ -34,7 +34,7 @@ class Observations {
     reduction.maximum(&heaviest, 1);
     counted_ = static_cast<Index>(counted);
     if (counted_ == 0 && weights == nullptr) reject("X has no rows; it needs at least one");
-    if (counted_ == 0) reject("weights are all 0; at least one row must have a positive weight");
+    if (counted_ == 0) reject_weightless();
     if (weights == nullptr) return;
 
     weight_scale_ = std::ldexp(1.0, -std::clamp(std::ilogb(heaviest), -1000, 1000));

@@ -166,7 +166,7 @@ inline LogisticFit fit_logistic(MpiReduction& ranks, const MatrixRef& X, const L
   check_finite(DenseView(strided(rows.y)), "labels", rows.weights.data());
   if (!labels.lost.empty()) check_rounding(labels, rows.y, rows.weights);
   const Eigen::VectorXd found = ranks.gathered(classes_among(rows.y, rows.weights));
-  if (found.size() == 0) reject("weights are all 0; at least one row must have a positive weight");
+  if (found.size() == 0) reject_weightless();
   const linear::Classification task(std::move(rows), options,
                                     classes_among(found, Eigen::VectorXd::Ones(found.size())));
   return task.to_fit(fit_path(ranks, task.rows, {options.lasso}, task.options).front());

@@ -29,7 +29,7 @@ struct Cells {
   std::string objection{};
 };
 
-/// The file behind a table.
+/// The file behind a table. One without a name is a larger table, whose first row is line 1.
 struct Origin {
   std::string name{};
   std::vector<std::size_t> lines{};  ///< Of each row.
@@ -202,8 +202,10 @@ namespace detail::tables {
 
 /// "data.csv, line 7, column 'age'", or "row 5 (counting from 0), column 'age'".
 inline std::string place(const Table& table, Index row, const Names& columns) {
-  return text(table.line(row) > 0 ? text(origin(table).name, ", line ", table.line(row))
-                                  : text("row ", row, " (counting from 0)"),
+  const auto line = static_cast<Index>(table.line(row));
+  return text(line > 0 && !origin(table).name.empty()
+                  ? text(origin(table).name, ", line ", line)
+                  : text("row ", line > 0 ? line - 1 : row, " (counting from 0)"),
               columns.size() == 1 ? ", column " : ", columns ", detail::listed(columns, in_quotes));
 }
 

@@ -119,7 +119,7 @@ class Problem {
     double heaviest = largest_magnitude(rows.weights);
     reduction_->sum(&total, 1);
     reduction_->maximum(&heaviest, 1);
-    if (total == 0) reject("weights are all 0; at least one row must have a positive weight");
+    if (total == 0) reject_weightless();
     shape_ = {static_cast<Index>(total), rows.X.cols(), 0, rows.outputs, rows.X.is_sparse()};
     check_magnitude(heaviest, "weights");
     if (rows.outputs == 1) check_targets(options.loss, rows.y, rows.weights);

@@ -83,7 +83,7 @@ PLUMBLINE_ENTRY Eigen::VectorXd SvmModel::predict_rows(const MatrixView& X, int 
 PLUMBLINE_ENTRY DenseMatrix SvmModel::decision_values(const MatrixView& X, int threads) const {
   DenseMatrix values(X.rows(), predictor_->functions.size());
   predictor_->functions.evaluate(X, nullptr, threads, [&](Index i, const double* f) {
-    for (Index p = 0; p < values.cols(); ++p) values(i, p) = f[p];
+    for (Index p = 0; p < values.cols(); ++p) values(i, p) = predictor_->value(f, p);
   });
   return values;
 }
@@ -92,6 +92,7 @@ PLUMBLINE_ENTRY double SvmModel::predict_row(Query& x, const Strided<double>* va
   const Index count = predictor_->functions.size();
   double* const f = x.results(count);
   predictor_->functions.evaluate_one(x, f);
+  *f = predictor_->value(f, 0);
   if (values != nullptr)
     write_output(f, count, *values, "values", "one for each decision function");
   return predictor_->decide(f);

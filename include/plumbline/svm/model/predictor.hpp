@@ -40,6 +40,11 @@ struct Predictor {
     return classes.classes[winner];
   }
 
+  /// f[p] as the caller sees it. On the boundary of a region it is 0, so that its sign decides.
+  double value(const double* f, Index p) const {
+    return kind == SvmKind::one_class && decide(f) > 0 ? std::max(*f, 0.0) : f[p];
+  }
+
   /// Of class c, in a classifier.
   double score(const double* f, Index c) const {
     const auto [votes, lead] = standing(f, c);

@@ -54,6 +54,22 @@ PLUMBLINE_ENTRY OneClassFit fit_one_class(const MatrixRef& X, const WeightsRef& 
       detail::svm::fit_svm(detail::svm::request_for(X, weights, options)));
 }
 
+PLUMBLINE_ENTRY double pooled_gamma(const MatrixRef& X, const WeightsRef& weights) {
+  using namespace detail;
+  const Eigen::VectorXd all = weights.values(X.view().rows());
+  check_not_empty(X.view(), "X");
+  check_weights(all, X.view().rows());
+  const ColumnMoments moments = column_moments(X.view(), all_indices(all.size()), all);
+  if (!all_finite(moments.mean)) check_finite(X.view(), "X", all.data());
+  // Means are measured from the first, so that equal ones leave no rounding.
+  const Eigen::VectorXd shifts =
+      tabulate(moments.mean.size(), [&](Index j) { return moments.mean[j] - moments.mean[0]; });
+  const double centre = shifts.mean();
+  return svm::gamma_of(tabulate(shifts.size(), [&](Index j) {
+    return std::hypot(moments.deviation[j], shifts[j] - centre);
+  }));
+}
+
 PLUMBLINE_ENTRY std::vector<SvcFit> fit_svc_path(const MatrixRef& X, const LabelsRef& labels,
                                                  const WeightsRef& weights,
                                                  const std::vector<double>& Cs,

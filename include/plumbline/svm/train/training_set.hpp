@@ -17,6 +17,17 @@
 
 namespace plumbline::detail::svm {
 
+/// One over the total variance of the features, so that the mean of gamma |u - v|^2 is 2.
+inline double gamma_of(const Eigen::VectorXd& deviations) {
+  if (largest_magnitude(deviations) == 0) return 1;
+  double variance = 0;
+  for (const double deviation : deviations) variance += deviation * deviation;
+  if (!is_finite(variance) || variance < 1e-307) {
+    reject("the total variance of X is ", variance, ", which gives no gamma; set standardize");
+  }
+  return 1 / variance;
+}
+
 /// The rows of positive weight, checked and scaled, with the kernel that they are compared by.
 /// The memory behind X must outlive it.
 class TrainingSet {
@@ -124,21 +135,10 @@ class TrainingSet {
     if (!are_finite) check_finite(X_, "X", weights.data());
   }
 
-  /// One over the total variance, so that the mean of gamma |u - v|^2 is 2.
   double gamma_for(const ColumnMoments& moments) const {
-    double variance = 0;
-    bool varies = false;
-    for (Index j = 0; j < X_.cols(); ++j) {
-      const double deviation =
-          moments.deviation[j] / (scaling_.scale.size() > 0 ? scaling_.scale[j] : 1);
-      variance += deviation * deviation;
-      varies = varies || moments.deviation[j] != 0;
-    }
-    if (!varies) return 1;
-    if (!is_finite(variance) || variance < 1e-307) {
-      reject("the total variance of X is ", variance, ", which gives no gamma; set standardize");
-    }
-    return 1 / variance;
+    return gamma_of(tabulate(X_.cols(), [&](Index j) {
+      return moments.deviation[j] / (scaling_.scale.size() > 0 ? scaling_.scale[j] : 1);
+    }));
   }
 
   /// A point is its own row number, and the kernel looks the two up in X, in place.
