@@ -1,20 +1,11 @@
 # What the tests, examples and benchmarks use: installed copies, or else pinned releases.
 
-include(FetchContent)
-
-macro(plumbline_find_or_fetch package repository tag)
-  find_package(${package} QUIET)
-  if(NOT ${package}_FOUND)
-    FetchContent_Declare(${package} GIT_REPOSITORY ${repository} GIT_TAG ${tag} GIT_SHALLOW ON)
-    FetchContent_MakeAvailable(${package})
-  endif()
-endmacro()
+include(${CMAKE_CURRENT_LIST_DIR}/Json.cmake)
 
 set(BENCHMARK_ENABLE_TESTING OFF)
 set(BENCHMARK_ENABLE_INSTALL OFF)
 plumbline_find_or_fetch(Catch2 https://github.com/catchorg/Catch2.git v3.7.1)
 plumbline_find_or_fetch(benchmark https://github.com/google/benchmark.git v1.8.5)
-plumbline_find_or_fetch(nlohmann_json https://github.com/nlohmann/json.git v3.11.3)
 
 if(NOT Catch2_FOUND)
   list(APPEND CMAKE_MODULE_PATH ${catch2_SOURCE_DIR}/extras)

@@ -16,7 +16,7 @@ target_compile_definitions(plumbline_command_settings INTERFACE
 target_link_libraries(plumbline_command_settings INTERFACE
   plumbline_develop CLI11::CLI11 plumbline::csv Threads::Threads)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp table/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp shared/*.cpp table/*.cpp)
 set(parts ${sources})
 list(FILTER parts EXCLUDE REGEX "/main.cpp$")
 plumbline_lint_together(SOURCES ${parts} PROGRAMS main.cpp)

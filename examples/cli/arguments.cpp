@@ -99,7 +99,7 @@ void add_fit_flags(CLI::App& app, Arguments& arguments) {
   FitArguments& fit = arguments.fit;
   add_value(app, "--loss", fit.loss, "LOSS",
             "(squared) logistic, poisson, gamma, tweedie:POWER, huber:DELTA or quantile:TAU",
-            loss_named);
+            loss_flag);
   add_tried(app, "--ridge", fit.ridge, "The penalty on the squared coefficients (0)");
   add_tried(app, "--lasso", fit.lasso, "The penalty on their absolute values (0)");
   add_bounds(app, "--lower", fit.lower, "A bound on every slope, or on one");

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "table/text.hpp"
+#include "shared/text.hpp"
 
 namespace cli {
 

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <vector>
 
-#include "outputs.hpp"
+#include "shared/outputs.hpp"
 
 namespace cli {
 namespace {
@@ -47,15 +47,6 @@ void note_unseen_classes(const Data& data, const Data& held, const Schema& schem
   if (unseen.empty()) return;
   terminal.note(text("the model will never predict ", listed(unseen),
                      ", which only held-out rows have; --holdout keeps every class"));
-}
-
-Names add_classes(Report& report, const Eigen::VectorXd& classes, const Schema& schema) {
-  Names labels = labels_of(classes, schema);
-  report.line("classes", listed(labels));
-  report.json["classes"] = schema.has_classes()
-                               ? nlohmann::json(labels)
-                               : nlohmann::json(std::vector(classes.begin(), classes.end()));
-  return labels;
 }
 
 }  // namespace cli

@@ -4,7 +4,7 @@
 #include <set>
 #include <string>
 
-#include "report.hpp"
+#include "shared/report.hpp"
 #include "terminal.hpp"
 
 namespace cli {
@@ -17,8 +17,5 @@ std::set<double> checked_classes(const Data& data, const Schema& schema,
 /// The last rows cannot be drawn class by class.
 void note_unseen_classes(const Data& data, const Data& held, const Schema& schema,
                          Terminal& terminal);
-
-/// Returns their labels.
-Names add_classes(Report& report, const Eigen::VectorXd& classes, const Schema& schema);
 
 }  // namespace cli

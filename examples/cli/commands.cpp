@@ -13,7 +13,7 @@
 #include <utility>
 
 #include "plumbline/analysis/progress.hpp"
-#include "table/text.hpp"
+#include "shared/text.hpp"
 
 namespace cli {
 namespace {

@@ -33,7 +33,6 @@ void check_targets(const Job& job, const Data& data) {
 }  // namespace
 
 void add_coefficients(Job& job, const Model& model) {
-  if (job.report.json.contains("inference") && !job.report.is_json) return;
   job.report.add_coefficients(job.input->schema(), model, job.arguments.fit.lasso.is_given());
 }
 

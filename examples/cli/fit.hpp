@@ -10,25 +10,6 @@
 
 namespace cli {
 
-/// A model, and how its fit ended.
-struct Outcome {
-  Fitted fitted;
-  pl::Status status;
-};
-
-/// f(X, y) or f(X, y, weights): rows that are all of weight 1 take the library's quicker way.
-template <class F>
-auto with_rows(const Data& data, const Eigen::VectorXd& y, const F& f) {
-  const bool is_weighted = (data.weights.array() != 1).any();
-  return std::visit([&](const auto& X) { return is_weighted ? f(X, y, data.weights) : f(X, y); },
-                    data.X);
-}
-
-/// What least squares has to explain.
-inline Eigen::VectorXd less_offset(const Data& data) {
-  return data.offset.size() > 0 ? data.y - data.offset : data.y;
-}
-
 /// For an analysis that holds a square matrix of the features. The library would refuse the same,
 /// but only after millions of names had been made for it.
 Names names_to_analyse(const Job& job);

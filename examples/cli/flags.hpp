@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "arguments.hpp"
+#include "shared/loss_named.hpp"
 
 namespace cli::flags {
 
@@ -181,25 +182,8 @@ inline CLI::Option* add_bounds(CLI::App& app, const std::string& flag, std::vect
   return add_word(app, flag, "[NAME=]NUMBER", help, append)->take_all();
 }
 
-/// poisson, or quantile:0.9; or quantile(0.9), as a report prints it.
-inline pl::Loss loss_named(const std::string& word) try {
-  const std::size_t stop = word.find_first_of(":(");
-  const std::string name = word.substr(0, stop);
-  std::optional<double> number;
-  if (stop != std::string::npos) {
-    const bool is_closed = word[stop] == '(' && word.ends_with(')');
-    number = real_number(word.substr(stop + 1, word.size() - stop - (is_closed ? 2 : 1)));
-  }
-  if (name == "tweedie") return pl::Loss::tweedie(number.value_or(1.5));
-  if (name == "quantile") return pl::Loss::quantile(number.value_or(0.5));
-  if (name == "huber" && number) return pl::Loss::huber(*number);
-  if (name == "huber") refuse("say from what size a residual is an outlier, as in huber:0.5");
-  for (const pl::Loss& loss :
-       {pl::Loss::squared(), pl::Loss::logistic(), pl::Loss::poisson(), pl::Loss::gamma()}) {
-    if (word == to_string(loss.kind())) return loss;
-  }
-  refuse(word, " is not one of squared, logistic, poisson, gamma, tweedie:POWER, huber:DELTA or",
-         " quantile:TAU");
+inline pl::Loss loss_flag(const std::string& word) try {
+  return loss_named(word);
 } catch (const pl::InvalidInput& error) {
   refuse(error.what());
 }

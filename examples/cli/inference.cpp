@@ -1,8 +1,5 @@
 // plumbline fit --inference, and fixed effects, which the library fits by the same call.
 
-#include <algorithm>
-#include <cmath>
-#include <numeric>
 #include <utility>
 
 #include "fit.hpp"
@@ -12,27 +9,6 @@ namespace {
 
 /// The covariance of more would dwarf the rest of the file.
 constexpr Eigen::Index most_features_with_intervals = 1000;
-
-/// One test for all the columns of a factor, a polynomial or an interaction.
-void add_term_tests(const Job& job, const pl::Inference& inference, Report& report) {
-  bool is_first = true;
-  for (const auto& [name, first, count] : job.input->schema().design.terms()) {
-    if (count < 2) continue;
-    std::vector<pl::Index> columns(static_cast<std::size_t>(count));
-    std::iota(columns.begin(), columns.end(), first);
-    const pl::HypothesisTest test = inference.test_columns(columns);
-    if (std::exchange(is_first, false)) report.text << "Tests of whole terms\n";
-    report.line(name, text(test));
-    report.json["inference"]["terms"][name] = test;
-  }
-}
-
-bool has_separated_slope(const pl::Inference& inference, const pl::AbsorptionReport& absorption) {
-  return inference.separated_rows > 0 &&
-         std::ranges::any_of(inference.undetermined, [&](pl::Index j) {
-           return std::ranges::count(absorption.absorbed_columns, j) == 0;
-         });
-}
 
 }  // namespace
 
@@ -48,10 +24,10 @@ Names names_to_analyse(const Job& job) {
 
 pl::WeightKind weight_kind_of(const FitArguments& fit) {
   using Kind = pl::WeightKind;
-  return fit.weight_kind == "counts"       ? Kind::counts
-         : fit.weight_kind == "sampling"   ? Kind::sampling
-         : fit.weight_kind == "precisions" ? Kind::precisions
-                                           : Kind::undeclared;
+  for (const Kind kind : {Kind::counts, Kind::precisions, Kind::sampling}) {
+    if (fit.weight_kind == to_string(kind)) return kind;
+  }
+  return Kind::undeclared;
 }
 
 pl::InferenceOptions inference_options(Job& job) {
@@ -83,10 +59,8 @@ void add_inference(Job& job, const pl::Inference& inference, const std::vector<s
   Report& report = job.report;
   const Eigen::Index row = inference.most_influential_row;
   const std::size_t line = row < 0 ? 0 : lines.at(static_cast<std::size_t>(row));
-  pl::print(report.text, inference, text("line ", line));
-  report.json["inference"] = inference;
+  report.add_inference(inference, job.input->schema(), text("line ", line));
   if (row >= 0) report.json["inference"]["most_influential_line"] = line;
-  add_term_tests(job, inference, report);
 
   if (job.arguments.model_file.empty() || !inference.effects.factors.empty()) return;
   if (inference.model.features() <= most_features_with_intervals) {
@@ -112,26 +86,9 @@ Outcome fit_fixed_effects(Job& job, const Data& data) {
   if (job.arguments.tolerance) fail("--tolerance: fixed effects are fitted to full precision");
   if (job.arguments.verbose) fail("--verbose: the report on fixed effects is whole without it");
   const pl::Inference inference = infer_rows(job, data, data.y);
-  const pl::AbsorptionReport absorption = inference.absorption.value_or(pl::AbsorptionReport());
-  const bool is_separated = has_separated_slope(inference, absorption);
-  const pl::Status status = is_separated ? pl::Status::no_optimum : absorption.status;
-  for (Eigen::Index j = 0; j < data.features(); ++j) {
-    if (std::isnan(inference.estimates[j])) job.report.without_estimate.push_back(j);
-  }
-  const bool is_squared = fit.loss.kind() == pl::Loss::Kind::squared;
-  Fitted fitted{is_squared ? Model(inference.model) : Model(inference.generalized_model()),
-                inference.effects,
-                {},
-                is_separated};
-  job.add_heading(
-      is_squared ? "Least squares with fixed effects" : "Poisson fit with fixed effects",
-      data.rows());
-  add_inference(job, inference, data.lines, fitted);
-  job.report.json["status"] = to_string(status);
-  for (const char* key : {"warnings", "warning_codes"}) {
-    job.report.json[key] = job.report.json["inference"][key];
-  }
-  return {std::move(fitted), status};
+  Outcome outcome = job.report.add_fixed_effects(inference, data.rows(), job.input->schema());
+  add_inference(job, inference, data.lines, outcome.fitted);
+  return outcome;
 }
 
 }  // namespace cli

@@ -4,7 +4,7 @@
 
 #include "pictures.hpp"
 #include "plumbline/io/output.hpp"
-#include "score.hpp"
+#include "shared/score.hpp"
 
 namespace cli {
 namespace {
@@ -34,13 +34,6 @@ pl::Intercept Job::intercept() const {
   return arguments.fit.no_intercept ? pl::Intercept::none : schema.design.intercept();
 }
 
-void Job::add_heading(const std::string& kind, std::size_t rows) {
-  const Schema& schema = input->schema();
-  const bool is_named = input->has_target() && schema.has_names();
-  report.text << kind << ": " << counted(rows, "row") << ", " << counted(schema.features, "feature")
-              << (is_named ? ", to predict " + printable(schema.design.response()) : "") << '\n';
-}
-
 void Job::add_scores(const Fitted& fitted, Data training, Data held) {
   if (DeferredInterrupt::requested() || fitted.lacks_infinite_slope) return;
   terminal.show("scoring");
@@ -67,7 +60,7 @@ void Job::add_scores(const Fitted& fitted, Data training, Data held) {
 Exit Job::conclude(const Fitted& fitted, pl::Status status) {
   terminal.show("");
   report.add_counts(input->counts());
-  report.print();
+  report.print(std::cout);
   std::cout.flush();
   const bool saves = !arguments.model_file.empty();
   if (DeferredInterrupt::requested()) {

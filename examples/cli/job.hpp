@@ -8,9 +8,10 @@
 #include "arguments.hpp"
 #include "chart.hpp"
 #include "input.hpp"
-#include "outputs.hpp"
+#include "model.hpp"
 #include "plumbline/core/status.hpp"
-#include "report.hpp"
+#include "shared/outputs.hpp"
+#include "shared/report.hpp"
 #include "terminal.hpp"
 
 namespace cli {
@@ -48,8 +49,9 @@ class Job {
   pl::Intercept intercept() const;
   bool draws() const { return !arguments.plot_file.empty() && !DeferredInterrupt::requested(); }
 
-  /// The first line of the report: "Least squares: 203 rows, 3 features, to predict realcons".
-  void add_heading(const std::string& kind, std::size_t rows);
+  void add_heading(const std::string& kind, std::size_t rows) {
+    report.add_heading(kind, rows, input->schema());
+  }
 
   /// The library's report of a fit or a search: all of it in JSON, and in text its `summary`.
   template <class Evidence>

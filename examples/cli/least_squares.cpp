@@ -2,7 +2,7 @@
 
 #include "plumbline/least_squares.hpp"
 
-#include <iomanip>
+#include <iostream>
 #include <optional>
 #include <utility>
 
@@ -11,7 +11,7 @@
 #include "holdout.hpp"
 #include "plumbline/diagnostics.hpp"
 #include "plumbline/streaming.hpp"
-#include "score.hpp"
+#include "shared/score.hpp"
 
 namespace cli {
 namespace {
@@ -61,14 +61,6 @@ std::pair<SummedRows, SummedRows> read_sums(Job& job) {
   return {std::move(training), std::move(held)};
 }
 
-std::string accuracy_of(const pl::LeastSquaresReport& r) {
-  const auto figure = [](double x) {
-    return std::isfinite(x) ? text(std::setprecision(2), x) : "unknown";
-  };
-  return text("error estimate ", figure(r.error_estimate), ", condition ", figure(r.condition),
-              r.rank < 0 ? "" : text(", rank ", r.rank, " of ", r.features));
-}
-
 /// infer() comes first, as it may refuse what solve(options) would accept.
 template <class Infer, class Solve>
 Outcome solved(Job& job, const std::vector<std::size_t>& lines, const Infer& infer,
@@ -87,7 +79,7 @@ Outcome solved(Job& job, const std::vector<std::size_t>& lines, const Infer& inf
   auto [model, evidence] = until_interrupted([&] { return solve(options); });
   Fitted fitted{std::move(model)};
   job.add_heading("Least squares", static_cast<std::size_t>(evidence.rows));
-  job.add_evidence(evidence, accuracy_of(evidence));
+  job.add_evidence(evidence, summary_of(evidence));
   for (const char* code : {"rank_deficient", "ill_conditioned"}) {
     job.report.add_flags_for(evidence.warnings, code,
                              "plumbline diagnose, and then --ignore or --ridge");
@@ -142,7 +134,7 @@ Exit run_diagnose(const Arguments& arguments, Terminal& terminal) {
   job.report.json = diagnostics;
   job.report.add_counts(job.input->counts());
   terminal.show("");
-  job.report.print();
+  job.report.print(std::cout);
   return Exit::success;
 }
 

@@ -110,7 +110,7 @@ class Fitter {
         text("Fit with the ", response_.is_multinomial() ? "multinomial" : text(fit.loss), " loss"),
         data_.rows());
     if (response_.classes.size() > 0) {
-      const Names labels = add_classes(job_.report, response_.classes, job_.input->schema());
+      const Names labels = job_.report.add_classes(response_.classes, job_.input->schema());
       if (labels.size() == 2) job_.report.line("event", labels[1]);
     }
     job_.terminal.show("fitting");

@@ -9,9 +9,9 @@
 #include <type_traits>
 #include <utility>
 
-#include "outputs.hpp"
 #include "plumbline/io/json.hpp"
 #include "plumbline/io/libsvm.hpp"
+#include "shared/outputs.hpp"
 #include "terminal.hpp"
 
 namespace cli {
@@ -137,14 +137,6 @@ Json plain_json(const Model& model, const Schema& schema) {
 }
 
 }  // namespace
-
-const pl::SvmParts* svm_parts(const Model& model) {
-  const auto parts = [](const auto& f) -> const pl::SvmParts* {
-    if constexpr (requires { f.parts(); }) return &f.parts();
-    return nullptr;
-  };
-  return std::visit(parts, model);
-}
 
 bool takes_any_width(const Model& model) {
   const pl::SvmParts* parts = svm_parts(model);

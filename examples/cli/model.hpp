@@ -1,31 +1,12 @@
-// Any of the models, in memory and in a file.
+// Models in files.
 #pragma once
 
-#include <Eigen/Core>
-#include <optional>
 #include <string>
-#include <variant>
 
-#include "plumbline/inference/uncertainty.hpp"
-#include "plumbline/table_model.hpp"
+#include "shared/fitted.hpp"
 #include "table/reader.hpp"
 
 namespace cli {
-
-namespace pl = plumbline;
-
-using Model = pl::AnyModel;
-
-struct Fitted {
-  Model model;
-  pl::FixedEffects effects{};
-  std::optional<pl::Uncertainty> uncertainty{};  ///< For intervals.
-  /// Then the model is right only for the rows that are not separated: it is not scored or saved.
-  bool lacks_infinite_slope = false;
-};
-
-/// Null for a linear model.
-const pl::SvmParts* svm_parts(const Model& model);
 
 /// Whether it takes rows with more features than it was trained on, as LIBSVM does.
 bool takes_any_width(const Model& model);

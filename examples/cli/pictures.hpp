@@ -3,7 +3,7 @@
 
 #include "chart.hpp"
 #include "plumbline/svm/train/results.hpp"
-#include "score.hpp"
+#include "shared/score.hpp"
 
 namespace cli {
 

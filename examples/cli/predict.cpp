@@ -8,7 +8,7 @@
 #include "commands.hpp"
 #include "input.hpp"
 #include "row_writer.hpp"
-#include "score.hpp"
+#include "shared/score.hpp"
 
 namespace cli {
 namespace {
@@ -192,7 +192,7 @@ Exit run_predict(const Arguments& arguments, Terminal& terminal) {
     if (!score.labels().empty()) report.json["classes"] = score.labels();
   }
   if (arguments.json) {
-    report.print();
+    report.print(std::cout);
   } else if (score.rows() > 0) {
     terminal.note(score.summary());
     std::cerr << score.confusion_table();

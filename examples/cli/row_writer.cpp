@@ -1,11 +1,21 @@
 #include "row_writer.hpp"
 
 #include <cmath>
+#include <iomanip>
 #include <iostream>
 #include <utility>
 
 namespace cli {
 namespace {
+
+/// Quoted if need be. A spreadsheet would run =A1 or -A1 as a formula, but not '=A1.
+std::string csv_cell(std::string words) {
+  const bool is_formula =
+      words.size() > 1 && words.find_first_of("=+-@\t\r\n") == 0 && !is_number(words);
+  if (is_formula) words.insert(0, 1, '\'');
+  if (words.find_first_of(",;\"\r\n") == std::string::npos) return words;
+  return text(std::quoted(words, '"', '"'));
+}
 
 /// With its tabs and line breaks. Any other control character could command a terminal.
 std::string kept_text(const std::string& cell) {

@@ -4,7 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "report.hpp"
+#include "shared/report.hpp"
+#include "table/reader.hpp"
 
 namespace cli {
 

@@ -77,7 +77,7 @@ pl::Fit<Model, pl::Status> described(Job& job, const Fit& fit) {
   const pl::Kernel& kernel = fit.model.kernel();
   report.line("kernel", text(kernel));
   if constexpr (requires { fit.model.classes(); }) {
-    add_classes(report, fit.model.classes(), job.input->schema());
+    report.add_classes(fit.model.classes(), job.input->schema());
   }
   add_result(job, fit.report);
   if (!DeferredInterrupt::requested()) {

@@ -11,7 +11,7 @@
 #include <utility>
 
 #include "arguments.hpp"
-#include "table/text.hpp"
+#include "shared/text.hpp"
 
 namespace cli {
 namespace {

@@ -5,8 +5,8 @@
 #include <string>
 #include <utility>
 
+#include "shared/schema.hpp"
 #include "table/options.hpp"
-#include "table/schema.hpp"
 
 namespace cli {
 

@@ -8,11 +8,15 @@
 #include <string>
 #include <vector>
 
-#include "table/text.hpp"
+#include "plumbline/io/csv/numbers.hpp"
+#include "plumbline/io/csv/splitter.hpp"
+#include "shared/text.hpp"
 
 namespace cli {
 
-using csv::sample_rows;
+namespace csv = pl::detail::csv;
+
+using csv::is_number, csv::is_utf8, csv::parse_plain, csv::sample_rows, csv::trimmed;
 
 inline constexpr std::size_t max_classes = 1000;
 inline constexpr std::size_t max_features = 10'000'000;

@@ -1,51 +1,22 @@
 // A CSV or LIBSVM file as blocks of numbers. Nothing here opens a file, prints or fits.
 #pragma once
 
-#include <Eigen/Core>
-#include <Eigen/SparseCore>
 #include <cstddef>
 #include <istream>
 #include <limits>
-#include <map>
+
 #include <memory>
 #include <string>
-#include <variant>
+
 #include <vector>
 
+#include "shared/data.hpp"
+#include "shared/schema.hpp"
 #include "table/options.hpp"
-#include "table/schema.hpp"
 
 namespace cli {
 
 using csv::Line, csv::Lines;
-using Dense = pl::DesignMatrix::Dense;
-using Sparse = pl::DesignMatrix::Sparse;
-using Matrix = pl::DesignMatrix::Storage;
-
-struct Data {
-  Matrix X;
-  Eigen::VectorXd y;               ///< Zeros if there is no target; NaN for an unknown label.
-  Eigen::VectorXd weights;         ///< Ones if there are none.
-  std::vector<std::size_t> lines;  ///< Where each row stands in the file.
-  std::vector<bool> held{};        ///< Empty, or whether each row is held out.
-  Eigen::VectorXd offset{};        ///< Empty if there is none.
-  pl::LabelMatrix groups{};        ///< A column for each fixed effect.
-  pl::LabelMatrix clusters{};
-  std::vector<Names> kept{};  ///< A column for each of the reader's `kept_names`.
-
-  std::size_t rows() const { return lines.size(); }
-  Eigen::Index features() const {
-    return std::visit([](const auto& matrix) { return matrix.cols(); }, X);
-  }
-};
-
-struct RowCounts {
-  std::size_t kept = 0;
-  std::size_t dropped = 0;
-  std::map<std::string, std::size_t> missing;  ///< Cells, by column.
-  /// Rows to be predicted that are left out, as no fitted row has their level.
-  std::size_t unpredictable = 0;
-};
 
 /// "age 3, income 12".
 std::string missing_by_column(const RowCounts& counts);

@@ -6,16 +6,15 @@
 #include <string>
 #include <string_view>
 
-#include "plumbline/io/csv/numbers.hpp"
-#include "plumbline/io/csv/splitter.hpp"
+#include "plumbline/core/errors.hpp"
+#include "plumbline/table/text.hpp"
 
 namespace cli {
 
 namespace pl = plumbline;
-namespace csv = pl::detail::csv;
+
 namespace tables = pl::detail::tables;
 
-using csv::is_number, csv::is_utf8, csv::parse_plain, csv::trimmed;
 using pl::detail::text;
 using tables::counted, tables::exact_text, tables::in_quotes, tables::listed, tables::lower_case;
 using tables::Names, tables::printable, tables::replaced;

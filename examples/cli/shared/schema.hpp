@@ -8,7 +8,7 @@
 
 #include "plumbline/table.hpp"
 #include "plumbline/table/plain_design.hpp"
-#include "table/text.hpp"
+#include "shared/text.hpp"
 
 namespace cli {
 

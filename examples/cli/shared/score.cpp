@@ -1,4 +1,4 @@
-#include "score.hpp"
+#include "shared/score.hpp"
 
 #include <algorithm>
 #include <cmath>

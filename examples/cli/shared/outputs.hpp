@@ -5,7 +5,9 @@
 #include <cstddef>
 #include <optional>
 
-#include "model.hpp"
+#include "shared/data.hpp"
+#include "shared/fitted.hpp"
+#include "shared/schema.hpp"
 
 namespace cli {
 

@@ -1,11 +1,13 @@
-#include "report.hpp"
+#include "shared/report.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <iomanip>
-#include <iostream>
+#include <numeric>
 #include <utility>
 #include <vector>
+
+#include "plumbline/inference.hpp"
 
 namespace cli {
 namespace {
@@ -80,10 +82,68 @@ std::string coefficient_table(const Coefficients& all, const Schema& schema, boo
   return table;
 }
 
+bool has_separated_slope(const pl::Inference& inference, const pl::AbsorptionReport& absorption) {
+  return inference.separated_rows > 0 &&
+         std::ranges::any_of(inference.undetermined, [&](pl::Index j) {
+           return std::ranges::count(absorption.absorbed_columns, j) == 0;
+         });
+}
+
 }  // namespace
 
 void Report::line(const std::string& label, const std::string& value) {
   text << report_line(label, value);
+}
+
+void Report::add_heading(const std::string& kind, std::size_t rows, const Schema& schema) {
+  const std::string response = schema.has_names() ? schema.design.response() : "";
+  text << kind << ": " << counted(rows, "row") << ", " << counted(schema.features, "feature")
+       << (response.empty() ? "" : ", to predict " + printable(response)) << '\n';
+}
+
+Names Report::add_classes(const Eigen::VectorXd& classes, const Schema& schema) {
+  Names labels = labels_of(classes, schema);
+  line("classes", listed(labels));
+  json["classes"] = schema.has_classes()
+                        ? nlohmann::json(labels)
+                        : nlohmann::json(std::vector(classes.begin(), classes.end()));
+  return labels;
+}
+
+void Report::add_inference(const pl::Inference& inference, const Schema& schema,
+                           const std::string& most_influential_row) {
+  pl::print(text, inference, most_influential_row);
+  json["inference"] = inference;
+  for (const auto& [name, first, count] : schema.design.terms()) {
+    if (count < 2) continue;
+    std::vector<pl::Index> columns(static_cast<std::size_t>(count));
+    std::iota(columns.begin(), columns.end(), first);
+    const pl::HypothesisTest test = inference.test_columns(columns);
+    if (!json["inference"].contains("terms")) text << "Tests of whole terms\n";
+    line(name, cli::text(test));
+    json["inference"]["terms"][name] = test;
+  }
+}
+
+Outcome Report::add_fixed_effects(const pl::Inference& inference, std::size_t rows,
+                                  const Schema& schema) {
+  const pl::AbsorptionReport absorption = inference.absorption.value_or(pl::AbsorptionReport());
+  const bool is_separated = has_separated_slope(inference, absorption);
+  const pl::Status status = is_separated ? pl::Status::no_optimum : absorption.status;
+  for (Eigen::Index j = 0; j < inference.model.features(); ++j) {
+    if (std::isnan(inference.estimates[j])) without_estimate_.push_back(j);
+  }
+  const bool is_squared = inference.loss.kind() == pl::Loss::Kind::squared;
+  add_heading(is_squared ? "Least squares with fixed effects" : "Poisson fit with fixed effects",
+              rows, schema);
+  const nlohmann::json all = inference;
+  json["status"] = to_string(status);
+  for (const char* key : {"warnings", "warning_codes"}) json[key] = all[key];
+  return {{is_squared ? Model(inference.model) : Model(inference.generalized_model()),
+           inference.effects,
+           {},
+           is_separated},
+          status};
 }
 
 void Report::add_evidence(pl::Status status, const std::string& summary) {
@@ -107,11 +167,10 @@ void Report::add_counts(const RowCounts& counts) {
 
 void Report::add_coefficients(const Schema& schema, const Model& model, bool is_sparse) {
   const Coefficients all = coefficients_of(model, schema);
-  if (!is_json) {
+  if (!is_json && !json.contains("inference")) {
     // A gap of 1e-8 proves fewer digits than least squares has.
     const int digits = std::holds_alternative<pl::LinearModel>(model) ? 10 : 6;
     text << coefficient_table(all, schema, is_sparse, digits);
-    return;
   }
   schema_ = &schema;
   slopes_.emplace(all.slopes);
@@ -120,31 +179,29 @@ void Report::add_coefficients(const Schema& schema, const Model& model, bool is_
       all.outputs.empty() ? nlohmann::json(intercepts[0]) : nlohmann::json(intercepts);
 }
 
-void Report::print() const {
-  if (!is_json) {
-    std::cout << text.str() << evidence.str();
-    return;
-  }
-  std::cout << '{';
+void Report::print_text(std::ostream& out) const { out << text.str() << evidence.str(); }
+
+void Report::print_json(std::ostream& out) const {
+  out << '{';
   if (slopes_) {
     const char* separator = "";
     const auto put = [&](const nlohmann::json& item) {
-      std::cout << std::exchange(separator, ",") << "\n    " << item;
+      out << std::exchange(separator, ",") << "\n    " << item;
     };
-    std::cout << "\n  \"features\": [";
+    out << "\n  \"features\": [";
     schema_->for_each_name(put);
-    std::cout << "\n  ],\n  \"coefficients\": [";
+    out << "\n  ],\n  \"coefficients\": [";
     separator = "";
     if (slopes_->cols() == 1) {
       for (Eigen::Index j = 0; j < slopes_->rows(); ++j) {
-        put(std::ranges::count(without_estimate, j) > 0 ? NAN : (*slopes_)(j, 0));
+        put(std::ranges::count(without_estimate_, j) > 0 ? NAN : (*slopes_)(j, 0));
       }
     } else {
       for (const auto& column : slopes_->colwise()) put(std::vector(column.begin(), column.end()));
     }
-    std::cout << "\n  ],";
+    out << "\n  ],";
   }
-  std::cout << std::string_view(json.dump(2)).substr(1) << '\n';
+  out << std::string_view(json.dump(2)).substr(1) << '\n';
 }
 
 std::string summary_of(const pl::Certificate& certificate) {
@@ -155,19 +212,20 @@ std::string summary_of(const pl::Certificate& certificate) {
               "KKT residual ", certificate.kkt_residual);
 }
 
+std::string summary_of(const pl::LeastSquaresReport& report) {
+  const auto figure = [](double x) {
+    return std::isfinite(x) ? text(std::setprecision(2), x) : "unknown";
+  };
+  return text("error estimate ", figure(report.error_estimate), ", condition ",
+              figure(report.condition),
+              report.rank < 0 ? "" : text(", rank ", report.rank, " of ", report.features));
+}
+
 std::string padding(const std::string& words, std::size_t width) {
   const auto characters = static_cast<std::size_t>(
       std::ranges::count_if(words, [](unsigned char byte) { return (byte & 0xC0U) != 0x80U; }));
   std::string blanks(width - std::min(width, characters), ' ');
   return blanks;
-}
-
-std::string csv_cell(std::string words) {
-  const bool is_formula =
-      words.size() > 1 && words.find_first_of("=+-@\t\r\n") == 0 && !is_number(words);
-  if (is_formula) words.insert(0, 1, '\'');
-  if (words.find_first_of(",;\"\r\n") == std::string::npos) return words;
-  return text(std::quoted(words, '"', '"'));
 }
 
 }  // namespace cli

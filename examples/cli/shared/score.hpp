@@ -6,8 +6,8 @@
 #include <optional>
 #include <string>
 
-#include "outputs.hpp"
-#include "report.hpp"
+#include "shared/outputs.hpp"
+#include "shared/report.hpp"
 
 namespace cli {
 

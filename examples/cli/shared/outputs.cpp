@@ -1,4 +1,4 @@
-#include "outputs.hpp"
+#include "shared/outputs.hpp"
 
 #include <algorithm>
 #include <string>

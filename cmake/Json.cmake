@@ -1,0 +1,13 @@
+# Defines nlohmann_json::nlohmann_json: an installed copy, or else a pinned release.
+
+include(FetchContent)
+
+macro(plumbline_find_or_fetch package repository tag)
+  find_package(${package} QUIET)
+  if(NOT ${package}_FOUND)
+    FetchContent_Declare(${package} GIT_REPOSITORY ${repository} GIT_TAG ${tag} GIT_SHALLOW ON)
+    FetchContent_MakeAvailable(${package})
+  endif()
+endmacro()
+
+plumbline_find_or_fetch(nlohmann_json https://github.com/nlohmann/json.git v3.11.3)
