@@ -1,0 +1,74 @@
+"""The columns of a pandas or polars frame, or of a dictionary, as the library's."""
+
+import unicodedata
+from collections.abc import Collection, Mapping
+from numbers import Number
+from typing import Any
+
+import numpy as np
+
+from . import _core
+
+
+def names_of(data: Any) -> list[Any]:
+    return list(data if isinstance(data, Mapping) else data.columns)
+
+
+def columns_for(formula: str, data: Any, apart: Collection[str] = ()) -> list[_core.Column]:
+    """`.` does not stand for those `apart`. Columns that cannot be meant only lend their names."""
+    columns = []
+    for name in names_of(data):
+        is_named = str(name) in formula or "\\" in formula
+        if is_named or ("." in formula and name not in apart):
+            columns.append(column(name, data))
+        elif name not in apart:
+            columns.append(_core.Column(str(name), np.full(len(data[name]), np.nan)))
+    return columns
+
+
+def column(name: Any, data: Any) -> _core.Column:
+    if name not in names_of(data):
+        raise ValueError(f"there is no column {name!r}")
+    values = np.asarray(data[name])
+    if values.ndim != 1:
+        raise ValueError(f"column {name!r} has the shape {values.shape}; is its name repeated?")
+    is_factor = str(getattr(data[name], "dtype", "")) == "category"
+    if not is_factor and (values.dtype.kind in "bf" or _are_small_integers(values)):
+        return _core.Column(str(name), values.astype(np.float64))
+
+    items = list(values) if values.dtype.kind in "mM" else values.tolist()
+    places = {item: place for place, item in enumerate(dict.fromkeys(items))}
+    codes = np.fromiter(map(places.__getitem__, items), np.intp, len(items))
+    present = [item for item in places if not _is_missing(item)]
+    if not is_factor and all(map(_is_exact, present)):
+        numbers = [np.nan if _is_missing(item) else float(item) for item in places]
+        return _core.Column(str(name), np.array(numbers, np.float64)[codes])
+
+    odd = [item for item in present if not is_factor and not isinstance(item, str)]
+    objection = odd and (
+        f"column {name!r} holds {odd[0]}, which is neither text nor a number that a double holds;"
+        f" convert it, or write factor({name})"
+    )
+    texts = ["" if _is_missing(item) else _text(item) for item in places]
+    return _core.Column.of_texts(str(name), texts, codes, objection or "")
+
+
+def _are_small_integers(values: Any) -> bool:
+    return values.dtype.kind in "iu" and bool(np.all((-(2**53) < values) & (values < 2**53)))
+
+
+def _is_exact(item: Any) -> bool:
+    if isinstance(item, int):
+        return abs(item) < 2**53
+    return isinstance(item, Number) and not isinstance(item, complex | np.timedelta64)
+
+
+def _is_missing(item: Any) -> bool:
+    """None, NaN and NaT; and pandas' NA, which is not even unequal to itself."""
+    same = item == item
+    return item is None or not isinstance(same, bool | np.bool_) or not same
+
+
+def _text(item: Any) -> str:
+    is_whole = isinstance(item, float) and item.is_integer()  # A gap turns integers into floats.
+    return unicodedata.normalize("NFC", str(int(item) if is_whole else item))
