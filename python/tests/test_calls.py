@@ -22,7 +22,9 @@ Y = X @ [1, -2, 0, 0.5] + RANDOM.normal(size=60)
 
 
 def test_the_version_is_the_librarys():
-    assert f"VERSION {pl.__version__} " in (Path(__file__).parents[2] / "CMakeLists.txt").read_text()
+    assert (
+        f"VERSION {pl.__version__} " in (Path(__file__).parents[2] / "CMakeLists.txt").read_text()
+    )
 
 
 def unsorted(X):
@@ -153,7 +155,8 @@ def test_a_handler_that_raises_nothing_gets_a_whole_fit(handler):
 
 
 @pytest.mark.parametrize(
-    "model", [pl.SVC(max_iter=1), pl.LogisticRegression(max_iter=1), pl.LogisticRegression(C=np.inf)]
+    "model",
+    [pl.SVC(max_iter=1), pl.LogisticRegression(max_iter=1), pl.LogisticRegression(C=np.inf)],
 )
 def test_a_fit_that_does_not_converge_warns_its_caller(model):
     with pytest.warns(ConvergenceWarning, match="iteration_limit|no_optimum") as caught:

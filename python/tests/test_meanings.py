@@ -17,7 +17,7 @@ WIDE = RANDOM.normal(size=(120, 200))
 Y = X @ RANDOM.normal(size=(5, 3)) + RANDOM.normal(size=(120, 3))
 WEIGHTS = RANDOM.uniform(0.2, 3, size=120)
 COUNTS = RANDOM.poisson(np.exp(Y[:, 0] / 4))
-TWO = np.where(Y[:, 0] > 0.5, "yes", "no")
+TWO = np.where(Y[:, 0] + 3 * RANDOM.normal(size=120) > 0.5, "yes", "no")
 FOUR = np.array([7, -2, 30, 4])[np.digitize(Y[:, 1], np.quantile(Y[:, 1], [0.2, 0.5, 0.7]))]
 ALPHAS = [0.01, 0.3, 3, 30, 300]
 
@@ -87,6 +87,8 @@ def test_dependent_columns_get_the_least_norm():
     ids=str,
 )
 def test_ridge_cv(parameters, X, y, weights):
+    if y.ndim == 1 and parameters.get("scoring") == "r2":  # scikit-learn fails on this.
+        parameters = parameters | {"alpha_per_target": False}
     names = "alpha_ best_score_ coef_ intercept_ predict"
     names += " cv_results_" * ("store_cv_results" in parameters)
     agree(*both("RidgeCV", parameters | {"alphas": ALPHAS}, X, y, weights), names, X, 1e-7)

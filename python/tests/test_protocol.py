@@ -50,7 +50,9 @@ def test_columns_are_known_by_name(kind):
 def test_parameters_are_those_of_scikit_learn(kind):
     def signature(of):
         parameters = inspect.signature(of).parameters.values()
-        return {p.name: (p.kind, False if p.name == "probability" else p.default) for p in parameters}
+        return {
+            p.name: (p.kind, False if p.name == "probability" else p.default) for p in parameters
+        }
 
     theirs = getattr(linear_model, kind.__name__, None) or getattr(svm, kind.__name__)
     assert len(KINDS) == 11

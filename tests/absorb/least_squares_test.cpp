@@ -166,7 +166,7 @@ TEST_CASE("bad fixed effects are refused") {
   panel.labels.col(0).setLinSpaced(0, 29);
   CHECK_THROWS_WITH(absorbed(panel), ContainsSubstring("30 observations for 30 parameters"));
   panel.X(4, 1) = NAN;
-  CHECK_THROWS_WITH(absorbed(panel), ContainsSubstring("X is nan at row 4, column 1"));
+  CHECK_THROWS_WITH(absorbed(panel), ContainsSubstring("X is NaN at row 4, column 1"));
   CHECK_THROWS_WITH(absorbed(crossed(20000, {7000, 6000}), {.covariance = pl::Covariance::hc2}),
                     ContainsSubstring("the limit is 5000, so use hc1"));
 }

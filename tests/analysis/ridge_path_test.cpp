@@ -15,17 +15,18 @@ namespace pl = plumbline;
 
 namespace {
 
-/// The leave-one-out error from real refits in 113-bit arithmetic.
-double refitted_error(const Eigen::MatrixXd& X, const Eigen::VectorXd& y,
-                      const Eigen::VectorXd& weights, pl::Intercept intercept, double ridge) {
-  double sum = 0;
+/// The leave-one-out residuals from real refits in 113-bit arithmetic.
+Eigen::VectorXd refitted_residuals(const Eigen::MatrixXd& X, const Eigen::VectorXd& y,
+                                   const Eigen::VectorXd& weights, pl::Intercept intercept,
+                                   double ridge) {
+  Eigen::VectorXd residuals(X.rows());
   for (pl::Index i = 0; i < X.rows(); ++i) {
     Eigen::VectorXd without = weights;
     without[i] = 0;
     const auto fit = support::exact_fit(X, y, intercept, ridge, without);
-    sum += weights[i] * std::pow(y[i] - X.row(i).dot(fit.coefficients) - fit.intercept, 2);
+    residuals[i] = weights[i] == 0 ? 0 : y[i] - X.row(i).dot(fit.coefficients) - fit.intercept;
   }
-  return sum / weights.sum();
+  return residuals;
 }
 
 /// `systems` is 2 for wide data that the system of the rows hands on to that of the columns.
@@ -42,20 +43,24 @@ void check_path_against_refits(const Eigen::MatrixXd& X, const std::vector<doubl
       factored += progress.stage == pl::AnalysisStage::factoring ? 1 : 0;
       return true;
     };
-    const pl::RidgePathOptions options{.ridges = ridges, .intercept = intercept, .observer = count};
+    const pl::RidgePathOptions options{
+        .ridges = ridges, .intercept = intercept, .observer = count, .keep_residuals = true};
     const std::vector paths{pl::fit_ridge_path(X, y, weights, options).report,
                             pl::fit_ridge_path(X.sparseView(), y, weights, options).report};
     CHECK(factored == 2 * systems);
     for (std::size_t k = 0; k < ridges.size(); ++k) {
       CAPTURE(intercept, ridges[k]);
       const auto exact = support::exact_fit(X, y, intercept, ridges[k], weights);
-      const double loo_error = refitted_error(X, y, weights, intercept, ridges[k]);
+      const Eigen::VectorXd residuals = refitted_residuals(X, y, weights, intercept, ridges[k]);
+      const double loo_error = weights.dot(residuals.cwiseAbs2()) / weights.sum();
       for (const pl::RidgePath& path : paths) {
         REQUIRE(path.steps.size() == ridges.size());
         const pl::RidgeStep& step = path.steps[k];
         CHECK(support::max_rel_error(step.model.coefficients(), exact.coefficients) < tolerance);
         CHECK_THAT(step.model.intercept(), WithinRel(exact.intercept, tolerance));
         CHECK_THAT(step.loo_error, WithinRel(loo_error, tolerance));
+        const Eigen::VectorXd errors = step.loo_residuals - residuals;
+        CHECK(weights.dot(errors.cwiseAbs2()) / weights.sum() <= tolerance * tolerance * loo_error);
       }
     }
   }

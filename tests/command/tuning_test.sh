@@ -43,7 +43,7 @@ holds out 'prediction,decision(b over a),decision(c over a),decision(c over b)' 
 sed '1s/realdpi/<script>\&x/; 1s/realcons/<\/svg>/' "$macro" >odd.csv
 exits 0 fit odd.csv -y '</svg>' -x '<script>&x,cpi' --lasso cv --plot path.svg
 holds path.svg '>&lt;script&gt;&amp;x<' 'predicted &lt;/svg&gt;' 'Path of' 'Cross-validation' Residuals
-! grep -q '<script\|nan\|inf' path.svg || fail 'the plot has markup or no number'
+! grep -qi '<script\|nan\|inf' path.svg || fail 'the plot has markup or no number'
 exits 0 fit "$macro" -y realcons -x realdpi --window 40 --plot windows.svg && holds windows.svg '>realdpi<'
 refuses fit "$macro" -y cpi --plot plot.png -- .svg
 refuses fit "$macro" -y cpi --plot a.svg -o ./a.svg -- 'another flag'

@@ -182,7 +182,7 @@ TEST_CASE("inference refuses losses and rows that it cannot serve") {
   CHECK_THAT(refusal({.loss = Loss::quantile(0.5)}), ContainsSubstring("no standard errors"));
   CHECK_THAT(refusal({.loss = Loss::poisson()}), ContainsSubstring("needs values of at least 0"));
   CHECK_THAT(refusal({.offset = VectorXd::Zero(2)}), ContainsSubstring("offset has 2 rows"));
-  CHECK_THAT(refusal({.offset = VectorXd::Constant(203, NAN)}), ContainsSubstring("offset is nan"));
+  CHECK_THAT(refusal({.offset = VectorXd::Constant(203, NAN)}), ContainsSubstring("offset is NaN"));
   pl::InferenceOptions options{.loss = Loss::gamma()};
   const VectorXd y = data.target(options.loss);
   CHECK_THROWS_SAYING(pl::infer(data.X, y, options).prediction_intervals(data.X), pl::InvalidInput,

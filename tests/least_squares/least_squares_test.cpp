@@ -194,10 +194,10 @@ TEST_CASE("bad input to a least-squares fit is refused with its place and cause"
     return values;
   };
   const VectorXd ones = VectorXd::Ones(100);
-  refuses(with(X, 71, 2, nan), y, ones, {}, "nan at row 71, column 2");
+  refuses(with(X, 71, 2, nan), y, ones, {}, "NaN at row 71, column 2");
   refuses(with(X, 22, 0, -std::numeric_limits<double>::infinity()), y, ones, {},
           "X is -inf at row 22, column 0");
-  refuses(X, with(y, 9, 0, nan), ones, {}, "nan at row 9");
+  refuses(X, with(y, 9, 0, nan), ones, {}, "NaN at row 9");
   refuses(X, y.head(99), ones, {}, "y has 99 rows but X has 100");
   refuses(X.topRows(0), y.head(0), ones.head(0), {}, "X has no rows");
   refuses(X.leftCols(0), y, ones, {}, "X has no columns");

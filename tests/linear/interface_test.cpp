@@ -71,12 +71,12 @@ TEST_CASE("linear fits name what is wrong with their input") {
   };
   const double nan = std::numeric_limits<double>::quiet_NaN();
   refuses({.ridge = -1}, "ridge is -1");
-  refuses({.lasso = nan}, "lasso is nan");
+  refuses({.lasso = nan}, "lasso is NaN");
   refuses({.tolerance = 0}, "tolerance is 0");
   refuses({.offset = VectorXd::Zero(3)}, "offset has 3 rows");
   refuses({.lower = VectorXd::Zero(2)}, "lower has 2 entries");
   refuses({.lower = VectorXd::Unit(3, 1), .upper = VectorXd::Zero(3)}, "upper is 0 at column 1");
-  refuses({.upper = VectorXd::Constant(3, nan)}, "upper is nan at column 0");
+  refuses({.upper = VectorXd::Constant(3, nan)}, "upper is NaN at column 0");
   refuses({.penalty_factors = -VectorXd::Unit(3, 2)}, "penalty_factors is -1 at column 2");
   CHECK_THROWS_SAYING(pl::Loss::tweedie(2.5), pl::InvalidInput, "power is 2.5");
   CHECK_THROWS_SAYING(pl::Loss::huber(0), pl::InvalidInput, "delta is 0");
@@ -93,7 +93,7 @@ TEST_CASE("linear fits name what is wrong with their input") {
   data.y[4] = 1e60;
   refuses({}, "largest magnitude in y");
   data.X(4, 1) = nan;
-  refuses({}, "X is nan at row 4, column 1");
+  refuses({}, "X is NaN at row 4, column 1");
 
   data.w[4] = 0;
   CHECK(pl::fit_linear(data.X, data.y, data.w, {.loss = pl::Loss::logistic(), .ridge = 1})

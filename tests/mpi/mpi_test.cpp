@@ -175,7 +175,7 @@ TEST_CASE("bad input on one rank raises the same error on all") {
   };
   const std::string place = "on rank " + std::to_string(world.size - 1) + ", ";
   spoil([&] { X(17, 1) = std::numeric_limits<double>::quiet_NaN(); },
-        place + "X is nan at row 17, column 1");
+        place + "X is NaN at row 17, column 1");
   spoil([&] { y[4] = std::numeric_limits<double>::infinity(); }, place + "y is inf at row 4");
   spoil([&] { weights[2] = -1; }, place + "weights is -1 at row 2");
   spoil([&] { weights.conservativeResize(5); }, place + "weights has 5 rows");

@@ -103,7 +103,7 @@ TEST_CASE("folds that cannot be made are refused by name") {
   };
   refused(pl::Folds::grouped(VectorXd::Ones(3)), "groups has 3 rows but X has 4");
   refused(pl::Folds::grouped(VectorXd{{1, 1, 2, 2}}, 3), "at most the 2 groups");
-  refused(pl::Folds::stratified(VectorXd{{1, std::nan(""), 2, 2}}, 2), "strata is nan at row 1");
+  refused(pl::Folds::stratified(VectorXd{{1, std::nan(""), 2, 2}}, 2), "strata is NaN at row 1");
   refused(pl::Folds::given(VectorXd{{0, 1, 0.5, 1}}), "folds is 0.5 at row 2");
   refused(pl::Folds::given(VectorXd{{0, 1, -2, 1}}), "folds is -2 at row 2");
   refused(pl::Folds::given(VectorXd::Zero(4)), "some rows must be held out, and some not");

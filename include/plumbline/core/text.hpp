@@ -10,6 +10,7 @@
 #include <type_traits>
 
 #include "plumbline/core/config.hpp"
+#include "plumbline/core/numbers.hpp"
 
 namespace plumbline {
 
@@ -37,7 +38,11 @@ class Printable {
   template <class T>
   explicit Printable(const T& value)
       : value_(&value), print_([](std::ostream& out, const Printable& self) {
-          out << *static_cast<const T*>(self.value_);
+          const T& own = *static_cast<const T*>(self.value_);
+          if constexpr (std::is_floating_point_v<T>) {  // Streams spell it in several ways.
+            if (is_nan(static_cast<double>(own))) return void(out << "NaN");
+          }
+          out << own;
         }) {}
 
   explicit Printable(const char* characters)

@@ -97,10 +97,10 @@ TEST_CASE("a fixed design solves without allocating, and names bad input") {
   CHECK(max_abs_error(out, reference_fit(X.bottomRows(299), Y.row(0).tail(299).cast<double>())) <
         1e-15);
 
-  CHECK_THROWS_SAYING(design.solve(Y.row(1)), pl::InvalidInput, "y is nan at row 7");
+  CHECK_THROWS_SAYING(design.solve(Y.row(1)), pl::InvalidInput, "y is NaN at row 7");
   CHECK_THROWS_SAYING(design.solve(Y), pl::InvalidInput, "a vector of 300");
   CHECK_THROWS_SAYING(design.solve(Y.row(0), out.head(3)), pl::InvalidInput, "it needs 4");
-  CHECK_THROWS_SAYING(pl::FixedDesign(Y), pl::InvalidInput, "X is nan");
+  CHECK_THROWS_SAYING(pl::FixedDesign(Y), pl::InvalidInput, "X is NaN");
   CHECK_THROWS_SAYING(pl::FixedDesign(X, {.memory_limit = 9999}), pl::ResourceLimit, "operator");
 }
 

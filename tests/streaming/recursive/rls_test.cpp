@@ -143,7 +143,7 @@ TEST_CASE("a sample that RLS rejects, or of weight zero, changes nothing") {
 
   const Eigen::Vector2d x(1, 2);
   CHECK_THROWS_SAYING(rls.update(Eigen::Vector2d(1, nan), 1), pl::InvalidInput, "at feature 1");
-  CHECK_THROWS_SAYING(rls.update(x, nan), pl::InvalidInput, "y is nan");
+  CHECK_THROWS_SAYING(rls.update(x, nan), pl::InvalidInput, "y is NaN");
   CHECK_THROWS_SAYING(rls.update(x, 1, -1), pl::InvalidInput, "weight is -1");
   CHECK_THROWS_SAYING(rls.update(VectorXd::Ones(3), 1), pl::InvalidInput, "x has 3 features");
   CHECK_THROWS_SAYING(rls.update(MatrixXd::Ones(2, 2), 1), pl::InvalidInput, "must be a vector");

@@ -119,7 +119,7 @@ TEST_CASE("a rolling fit survives rejected samples, and being saved at every ste
   Rolling twin = rolling;
   for (int i = 0; i < 40; ++i) {
     const VectorXd x = random.vector(2);
-    CHECK_THROWS_SAYING(twin.update(x, nan), pl::InvalidInput, "y is nan");
+    CHECK_THROWS_SAYING(twin.update(x, nan), pl::InvalidInput, "y is NaN");
     twin = saved_and_restored(twin);
     const double weight = i % 5 == 0 ? 0 : 1;
     rolling.update(x, i, weight);

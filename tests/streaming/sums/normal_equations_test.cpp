@@ -191,7 +191,7 @@ TEST_CASE("a rejected block leaves the sums as they were, and restored sums carr
   CHECK_THROWS_SAYING(sums.solve(), pl::InvalidInput, "no rows");
   for (int round = 0; round < 3; ++round) {
     CHECK_THROWS_SAYING(sums.add(bad, y), pl::InvalidInput, "row 37, column 2");
-    CHECK_THROWS_SAYING(sums.add(X, bad.col(2)), pl::InvalidInput, "y is nan at row 37");
+    CHECK_THROWS_SAYING(sums.add(X, bad.col(2)), pl::InvalidInput, "y is NaN at row 37");
     CHECK_THROWS_SAYING(sums.add(X.leftCols(2), y), pl::InvalidInput, "X has 2 features");
     CHECK_THROWS_SAYING(sums.add(X, y.head(9)), pl::InvalidInput, "y has 9 rows");
     CHECK_THROWS_SAYING(sums.add(X, X), pl::InvalidInput, "y has 3 outputs");

@@ -166,6 +166,16 @@ TEST_CASE("the default gamma is one over the total variance") {
   CHECK(gamma(X.col(2), false) == 1);
 }
 
+TEST_CASE("the pooled gamma takes the variance of all entries together") {
+  const Eigen::MatrixXd X{{1, 0}, {3, 0}, {3, 0}, {1, 8}};  // The mean is 2, and the variance 6.5.
+  CHECK_THAT(pl::pooled_gamma(X), WithinRel(1 / 13.0, 1e-15));
+  CHECK_THAT(pl::pooled_gamma(X.sparseView(), Eigen::Vector4d(1, 2, 0, 1)),
+             WithinRel(1 / 13.0, 1e-15));
+  CHECK_THAT(pl::pooled_gamma((X.array() + 1e9).matrix()), WithinRel(1 / 13.0, 1e-15));
+  CHECK(pl::pooled_gamma(Eigen::MatrixXd::Constant(7, 3, 0.1)) == 1);
+  CHECK_THROWS_AS(pl::pooled_gamma(X / 0), pl::InvalidInput);
+}
+
 TEST_CASE("how X is stored does not change an SVM by a bit") {
   const pl::Kernel kernel = any_built_in_kernel();
   const bool standardize = GENERATE(false, true);

@@ -158,8 +158,8 @@ TEST_CASE("parts that do not fit together are refused") {
   refuses([](auto& p, auto&) { p.support_indices = {-1}; }, "must ascend from 0");
   refuses([](auto& p, auto&) { p.dual_coefficients.resize(2, 1); }, "dual_coefficients is 2 x 1");
   refuses([=](auto& p, auto&) { p.support_vectors.coeffRef(0, 1) = nan; },
-          "support_vectors is nan");
-  refuses([=](auto& p, auto&) { p.biases[0] = nan; }, "biases is nan");
+          "support_vectors is NaN");
+  refuses([=](auto& p, auto&) { p.biases[0] = nan; }, "biases is NaN");
   refuses([](auto& p, auto&) { p.coefficients = {Eigen::Vector3d(1, 2, 3)}; }, "has 3 entries");
   refuses(
       [](auto& p, auto&) {
@@ -291,6 +291,10 @@ TEST_CASE("a saved one-class model has its boundary inside, whatever the roundin
       const Eigen::RowVector2d x(scale / 2 * (1 - shortfall), 0);
       CHECK(model.predict_one(x) == label);
       CHECK(model.predict(x)[0] == label);
+      Eigen::VectorXd value(1);
+      model.decision_function_one(x, value);
+      CHECK((value[0] >= 0) == (label > 0));
+      CHECK((model.decision_function(x)(0, 0) >= 0) == (label > 0));
     }
   }
 }

@@ -47,7 +47,7 @@ TEST_CASE("an SVM fit names a bad option, its value and the rule") {
     return pl::fit_svc(data.X, data.y, options);
   };
   CHECK_REFUSED(fit({.C = 0}), "C is 0; it must be finite and greater than 0");
-  CHECK_REFUSED(fit({.C = std::numeric_limits<double>::quiet_NaN()}), "C is nan");
+  CHECK_REFUSED(fit({.C = std::numeric_limits<double>::quiet_NaN()}), "C is NaN");
   CHECK_REFUSED(fit({.C = 1e308}), "C times the weight");
   CHECK_REFUSED(fit({.tolerance = -1}), "tolerance is -1");
   CHECK_REFUSED(fit({.solver = static_cast<pl::Solver>(9)}), "solver is 9");

@@ -88,13 +88,14 @@ class _Svm(Estimator):
         self, X: Any, sample_weight: ArrayLike | None
     ) -> tuple[_core.SvmSettings, _core.Matrix, Floats | None]:
         vars(self).pop("_fitted", None)
+        given = X
         if callable(self.kernel):  # It may take any objects, such as texts.
             self._training_rows, X = X, self.kernel(X, X)
         else:
             one_of("kernel", self.kernel, "linear", "poly", "rbf", "sigmoid", "precomputed")
         checked = self._features(X, reset=True)
         rows, weights = matrix(checked), row_weights(sample_weight, checked.shape[0])
-        self.shape_fit_: tuple[int, int] = checked.shape
+        self.shape_fit_: tuple[int, ...] = getattr(given, "shape", checked.shape)
         self._is_sparse = not isinstance(checked, np.ndarray)
         if not isinstance(self.gamma, str):
             self._gamma = self.gamma

@@ -1,5 +1,6 @@
 """The columns of a pandas or polars frame, or of a dictionary, as the library's."""
 
+import re
 import unicodedata
 from collections.abc import Collection, Mapping
 from numbers import Number
@@ -18,7 +19,9 @@ def columns_for(formula: str, data: Any, apart: Collection[str] = ()) -> list[_c
     """`.` does not stand for those `apart`. Columns that cannot be meant only lend their names."""
     columns = []
     for name in names_of(data):
-        is_named = str(name) in formula or "\\" in formula
+        is_named = "\\" in formula or re.search(
+            rf"(?<![\w.]){re.escape(str(name))}(?![\w.])", formula
+        )
         if is_named or ("." in formula and name not in apart):
             columns.append(column(name, data))
         elif name not in apart:
@@ -29,7 +32,7 @@ def columns_for(formula: str, data: Any, apart: Collection[str] = ()) -> list[_c
 def column(name: Any, data: Any) -> _core.Column:
     if name not in names_of(data):
         raise ValueError(f"there is no column {name!r}")
-    values = np.asarray(data[name])
+    values = np.asarray(data[name], None if hasattr(data[name], "dtype") else object)
     if values.ndim != 1:
         raise ValueError(f"column {name!r} has the shape {values.shape}; is its name repeated?")
     is_factor = str(getattr(data[name], "dtype", "")) == "category"
@@ -54,7 +57,7 @@ def column(name: Any, data: Any) -> _core.Column:
 
 
 def _are_small_integers(values: Any) -> bool:
-    return values.dtype.kind in "iu" and bool(np.all((-(2**53) < values) & (values < 2**53)))
+    return values.dtype.kind in "iu" and bool(np.all((values > -(2**53)) & (values < 2**53)))
 
 
 def _is_exact(item: Any) -> bool:
