@@ -62,23 +62,19 @@ def test_labels(model, classes, serve):
     assert serve(model, NEW) == [str(label) for label in model.predict(NEW)]
 
 
-def test_features_without_names_count_from_1(serve):
-    model = pl.SVC().fit(X.to_numpy(), np.array(["a", "b"])[PLACES % 2])
-    assert serve(model, NEW.set_axis([1, 2, 3], axis=1)) == model.predict(NEW.to_numpy()).tolist()
-
-
 def test_a_formula(serve):
     rows = X.assign(y=Y, kind=np.array(["a", "b", "c", "d"])[PLACES], firm=np.arange(200) % 7)
     model = pl.fit("log(y) ~ poly(age, 2) * kind | firm", rows)
     np.testing.assert_allclose(np.array(serve(model, rows), float), model.predict(rows), rtol=1e-12)
 
 
-def test_the_command_predicts_with_it(built, tmp_path):
-    model = pl.SVC().fit(X, np.array(["no", "yes"])[PLACES % 2])
+@pytest.mark.parametrize("stored", [pd.DataFrame, np.asarray], ids=["by name", "in order"])
+def test_the_command_predicts_with_it(stored, built, tmp_path):
+    model = pl.SVC().fit(stored(X), np.array(["no", "yes"])[PLACES % 2])
     model.save(tmp_path / "model.json")
     command = [built / "examples/cli/plumbline", "predict", tmp_path / "model.json", "--json"]
     printed = subprocess.check_output(command, input=NEW.to_csv(index=False), text=True)
-    assert json.loads(printed)["predictions"] == model.predict(NEW).tolist()
+    assert json.loads(printed)["predictions"] == model.predict(stored(NEW)).tolist()
 
 
 def test_several_targets_are_one_model(tmp_path):

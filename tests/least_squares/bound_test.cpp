@@ -70,7 +70,8 @@ Design wide(support::Random& random, bool centred) {
     X.row(1) = X.row(0) + std::pow(10.0, random.uniform(-14.5, -4)) * random.matrix(1, n);
   } else if (random.index(3) > 0) {
     X.row(1) = X.row(0);
-    X.row(1).head(4) += std::pow(10.0, random.uniform(-9, -2)) * random.matrix(1, 4);
+    const Index few = std::min<Index>(n, 4);
+    X.row(1).head(few) += std::pow(10.0, random.uniform(-9, -2)) * random.matrix(1, few);
   }
   return {X, centred ? m - 1 : m};
 }

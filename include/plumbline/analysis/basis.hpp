@@ -135,7 +135,8 @@ class Basis {
     for (Index first = 0; first < groups.count(); first += height) {
       run_.throw_if_interrupted();
       block.resize(std::min(height, groups.count() - first), size());
-      parallel_for(ceil_div(block.rows(), stretch), threads_, [&](Index task, int /*worker*/) {
+      const Index tasks = size() > 0 ? ceil_div(block.rows(), stretch) : 0;
+      parallel_for(tasks, threads_, [&](Index task, int /*worker*/) {
         const Index top = task * stretch;
         const Index count = std::min(stretch, block.rows() - top);
         sum_groups(groups, first + top, scales, strided(block).block(top, 0, count, size()));

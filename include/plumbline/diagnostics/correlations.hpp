@@ -54,7 +54,9 @@ inline CorrelatedDesign correlate(const Analysis& run, const Observations& rows)
   }
   FactoredDesign design = wide_design(run, rows);
   DenseMatrix L(design.features(), design.rank());
-  for (Index k = 0; k < L.rows(); ++k) L.row(design.order[k]) = design.L.row(k);
+  for (Index j = 0; j < L.cols(); ++j) {
+    for (Index k = 0; k < L.rows(); ++k) L(design.order[k], j) = design.L(k, j);
+  }
   const DenseMatrix products = times(executor, strided(L), strided(L).transposed(), Part::lower);
   return {std::move(design), correlations_of(executor, L.rows(), products)};
 }

@@ -133,6 +133,7 @@ class WideSolver : public RowFactor {
 
     const double target = target_error(to_double(m * n), *options_);
     double bound = 1e300;
+    double last = bound;
     for (Index pass = 0;; ++pass) {
       for (Index i = 0; i < m; ++i) {
         const DoubleDouble y{rows_->Y()(kept_[i], k) * scale_[n + 1 + k]};
@@ -140,12 +141,14 @@ class WideSolver : public RowFactor {
       }
       const double intercept = centre(residual).high + b(n, 0) * scale_[n];
       const double of_misfit = rank() < m && rank() > 0 ? separate_misfit(residual, misfit) : 0;
-      const double before = std::exchange(bound, 2 * step(weighted(residual), u) + of_misfit);
+      // A step on the misfit can undo the gain of a pass, so progress is judged over two.
+      const double before = std::exchange(last, bound);
+      bound = 2 * step(weighted(residual), u) + of_misfit;
       const double size = safe_norm(tabulate(n + 1, [&](Index j) { return b(j, 0); }));
       const double error =
           relative_error(bound + rounding() * size / least_singular_value(), b, intercept);
       run_->progress().report({pass, error});
-      const bool has_stalled = pass > 1 && bound > before / 2;
+      const bool has_stalled = pass > 2 && bound > before / 4;
       if (error <= target || has_stalled || pass == 40 || executor_.is_interrupted()) {
         b(n, 0) = intercept;
         solution.write(k, b.data(), scale_);

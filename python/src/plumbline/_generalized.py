@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.sparse import csr_array, issparse
+from scipy.sparse import csr_array
 from scipy.special import log_softmax
 from sklearn.base import MultiOutputMixin
 from sklearn.metrics import d2_tweedie_score
@@ -215,7 +215,7 @@ class LogisticRegression(Classifier):
         return scores[:, 1] if len(self.classes_) == 2 else scores
 
     def predict(self, X: MatrixLike) -> NDArray[Any]:
-        places = self._scores(X).argmax(axis=1)
+        places: NDArray[np.intp] = self._scores(X).argmax(axis=1)
         return self.classes_.take(places)
 
     def predict_proba(self, X: MatrixLike) -> Floats:
@@ -254,7 +254,7 @@ class LogisticRegression(Classifier):
         )
 
     def _dense_coef(self) -> Any:
-        return self.coef_.toarray() if issparse(self.coef_) else self.coef_
+        return self.coef_.toarray() if hasattr(self.coef_, "toarray") else self.coef_
 
     def _model(self) -> _core.LogisticModel:
         count, given = len(self.classes_), self._dense_coef()

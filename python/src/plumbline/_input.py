@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.sparse import issparse, sparray, spmatrix
+from scipy.sparse import sparray, spmatrix
 from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
@@ -27,7 +27,7 @@ READABLE: dict[str, Any] = {"accept_sparse": _FORMATS, "dtype": _REALS, "ensure_
 def features(estimator: Any, X: Any, *, reset: bool) -> Any:
     """X as an array or a compressed matrix. A fit resets the features that are expected of it."""
     if (
-        (type(X) is np.ndarray or (issparse(X) and X.format in _FORMATS))
+        (type(X) is np.ndarray or getattr(X, "format", None) in _FORMATS)
         and X.ndim == 2
         and X.dtype in _REALS
         and 0 not in X.shape
@@ -46,7 +46,7 @@ def matrix(X: Any) -> _core.Matrix:
         return _core.Matrix(X if X.flags.aligned and min(X.strides) > 0 else X.copy())
     if max(X.nnz, *X.shape) >= 2**31:
         raise ValueError(f"X is {X.shape} with {X.nnz} entries; the limit of each is 2**31 - 1")
-    return _core.Matrix(X.format == "csr", *X.shape, X.data, X.indices, X.indptr)
+    return _core.Matrix(X.format == "csr", X.shape[0], X.shape[1], X.data, X.indices, X.indptr)
 
 
 def targets(y: Any, *, many: bool = False) -> Floats:
@@ -68,6 +68,8 @@ def labels(y: Any, weights: Floats | None) -> tuple[NDArray[Any], Floats]:
     if y.dtype.kind == "f" and not all(each.is_integer() for each in classes.tolist()):
         check_array(y, ensure_2d=False, input_name="y")
         check_classification_targets(y)
+    if len(classes) == 1:
+        raise ValueError(f"y has only one class with any weight, {classes[0]}; it needs two")
     return classes, classes.searchsorted(y).astype(np.float64)
 
 

@@ -42,7 +42,7 @@ class _Svm(Estimator):
     @property
     def support_(self) -> NDArray[np.int32]:
         """The rows that are support vectors, class by class."""
-        return np.array(self._model().support_indices(), np.int32)[self._order()]
+        return np.asarray(np.take(self._model().support_indices(), self._order()), np.int32)
 
     @property
     def support_vectors_(self) -> Any:
@@ -73,7 +73,7 @@ class _Svm(Estimator):
         return self._fitted
 
     def _order(self) -> Any:
-        return slice(None)
+        return np.arange(len(self._model().support_indices()))
 
     def _sign(self) -> int:
         return 1
@@ -87,7 +87,7 @@ class _Svm(Estimator):
     def _prepare(
         self, X: Any, sample_weight: ArrayLike | None
     ) -> tuple[_core.SvmSettings, _core.Matrix, Floats | None]:
-        vars(self).pop("_fitted", None)
+        self._fitted: Any = None
         given = X
         if callable(self.kernel):  # It may take any objects, such as texts.
             self._training_rows, X = X, self.kernel(X, X)
@@ -118,9 +118,9 @@ class _Svm(Estimator):
         return self.kernel != "linear" and not self._is_precomputed()
 
     def _features(self, X: Any, *, reset: bool) -> Any:
-        if callable(self.kernel):
-            return check_array(X, **READABLE)
-        return features(self, X, reset=reset)
+        if self._is_precomputed():  # The library would check only the entries that it needs.
+            X = check_array(X, **READABLE | {"ensure_all_finite": True})
+        return X if callable(self.kernel) else features(self, X, reset=reset)
 
     def _adopt(self, model: Any, evidence: _core.Evidence) -> None:
         self._fitted = model
@@ -133,7 +133,7 @@ class _Svm(Estimator):
         return matrix(self._features(given, reset=False))
 
     def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "_fitted")
+        return getattr(self, "_fitted", None) is not None
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
