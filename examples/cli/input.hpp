@@ -22,7 +22,7 @@ class Input {
   Input& operator=(const Input&) = delete;
 
   Reader* operator->() const { return reader_.get(); }
-  const std::string& name() const { return lines_->name(); }
+  const std::string& name() const { return lines_->name; }
 
   /// Before reading in blocks: reads through, if need be and if it can, to count the rows and to
   /// settle the schema.

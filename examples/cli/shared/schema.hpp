@@ -29,20 +29,8 @@ struct Schema {
   bool has_classes() const { return !design.classes().empty(); }
   bool predicts_numbers() const { return !has_classes() || has_numerals; }
 
-  /// The number by which the model knows level k of the target.
-  double class_of(pl::Index k) const {
-    const Eigen::VectorXd& classes = encoding(design)->classes;
-    return classes.size() > 0 ? classes[k] : static_cast<double>(k);
-  }
-
   /// A class as the data spell it, or else as a number.
-  std::string label(double value) const {
-    pl::Index k = 0;
-    for (const std::string& level : design.classes()) {
-      if (class_of(k++) == value) return printable(level);
-    }
-    return exact_text(value);
-  }
+  std::string label(double value) const { return printable(design.label(value)); }
 
   /// visit(name) for the first `most` features. A LIBSVM file may have millions, named by index.
   template <class Visit>

@@ -16,7 +16,7 @@ namespace cli {
 
 namespace csv = pl::detail::csv;
 
-using csv::is_number, csv::is_utf8, csv::parse_plain, csv::sample_rows, csv::trimmed;
+using csv::is_number, csv::parse_plain, csv::sample_rows, csv::trimmed;
 
 inline constexpr std::size_t max_classes = 1000;
 inline constexpr std::size_t max_features = 10'000'000;
@@ -35,15 +35,16 @@ enum class Target {
 /// The flag for one of `pl::CsvOptions`.
 inline std::string flag_for(std::string_view option, std::string_view value) {
   if (option == "decimal_mark") return value == "." ? "--decimal point" : "--decimal comma";
-  const std::string name =
-      option == "header_line" ? "header" : replaced(std::string(option), "_", "-");
+  const auto name = option == "header_line" ? "header" : replaced(std::string(option), "_", "-");
   return "--" + name + (value.empty() ? "" : " " + shell_word(value));
 }
 
-/// An entry of a list of columns is a name, or several with commas between them. One of
-/// `categorical` may be NAME=REFERENCE.
+/// An entry of `categorical` may be NAME=REFERENCE.
 struct TableOptions : csv::Settings {
-  TableOptions() { spell = flag_for; }
+  TableOptions() {
+    spell = flag_for;
+    less_memory = "use fit --stream";
+  }
 
   std::optional<Format> format;
   bool drop_incomplete = false;

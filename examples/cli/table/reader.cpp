@@ -2,6 +2,9 @@
 
 #include <sstream>
 
+#include "table/csv_reader.hpp"
+#include "table/libsvm_reader.hpp"
+
 namespace cli {
 namespace {
 
@@ -28,15 +31,9 @@ std::string missing_by_column(const RowCounts& counts) {
 
 std::unique_ptr<Reader> make_reader(Lines& lines, const TableOptions& options,
                                     const Schema* schema) {
-  const bool is_csv = find_format(lines, options) == Format::csv;
-  return (is_csv ? csv_reader : libsvm_reader)(lines, options, schema);
-}
-
-void check_table_memory(std::size_t bytes, const Lines& lines, const TableOptions& options) {
-  if (bytes <= options.memory_limit) return;
-  throw plumbline::ResourceLimit(text("the rows of ", lines.name(), " need more than ",
-                                      options.memory_limit,
-                                      " bytes; raise the limit, or use fit --stream"));
+  if (find_format(lines, options) == Format::csv)
+    return std::make_unique<CsvReader>(lines, options, schema);
+  return std::make_unique<LibsvmReader>(lines, options, schema);
 }
 
 }  // namespace cli

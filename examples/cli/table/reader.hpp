@@ -2,13 +2,9 @@
 #pragma once
 
 #include <cstddef>
-#include <istream>
-#include <limits>
-
+#include <cstdint>
 #include <memory>
 #include <string>
-
-#include <vector>
 
 #include "shared/data.hpp"
 #include "shared/schema.hpp"
@@ -26,7 +22,7 @@ class Reader {
   virtual ~Reader() = default;
 
   /// Up to so many complete rows; fewer only at the end. The first block settles the schema.
-  virtual Data read(std::size_t rows = std::numeric_limits<std::size_t>::max()) = 0;
+  virtual Data read(std::size_t rows = SIZE_MAX) = 0;
 
   /// Settles the schema from the whole file instead, and keeps none of the rows.
   virtual void skim() = 0;
@@ -43,25 +39,20 @@ class Reader {
   const RowCounts& counts() const { return counts_; }
 
  protected:
+  Reader(Lines& lines, const TableOptions& options, const Schema* schema)
+      : lines_(lines), options_(options), schema_(schema != nullptr ? *schema : Schema()) {}
+
+  Lines& lines_;
+  const TableOptions& options_;
   Schema schema_;
   RowCounts counts_;
   Names kept_names_;
-  bool has_target_ = false;
+  bool has_target_ = true;
 };
 
-/// A `schema`, if given, is followed in place of the options' choice of columns. The readers keep
-/// references to `lines` and `options`.
-std::unique_ptr<Reader> csv_reader(Lines& lines, const TableOptions& options, const Schema* schema);
-
-/// Its blocks are as wide as the schema, or wider if they have higher indices.
-std::unique_ptr<Reader> libsvm_reader(Lines& lines, const TableOptions& options,
-                                      const Schema* schema);
-
-/// Whichever of the two suits the file.
+/// The one that suits the file. A `schema`, if given, is followed in place of the options' choice
+/// of columns. `lines` and `options` must outlive it.
 std::unique_ptr<Reader> make_reader(Lines& lines, const TableOptions& options,
                                     const Schema* schema = nullptr);
-
-/// Throws `ResourceLimit` if the rows of this file take more than the options allow.
-void check_table_memory(std::size_t bytes, const Lines& lines, const TableOptions& options);
 
 }  // namespace cli

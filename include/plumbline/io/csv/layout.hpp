@@ -180,7 +180,8 @@ inline void refuse_split_decimals(const Lines& lines, const Record& record, std:
       " with semicolons between the cells. If not, a cell has a comma or a name is missing");
 }
 
-inline Layout find_layout(const Lines& lines, const Settings& options) {
+inline Layout find_layout(const Lines& lines) {
+  const Settings& options = lines.settings;
   const std::size_t first_line = options.header_line.value_or(0);
   Layout layout;
   layout.delimiter =
@@ -192,7 +193,7 @@ inline Layout find_layout(const Lines& lines, const Settings& options) {
            " names, is empty, has an unmatched quote, or is not among the first ",
            counted(lines.sample().size(), "line"));
   }
-  if (records.empty()) reject(lines.name(), " has no rows");
+  if (records.empty()) reject(lines.name, " has no rows");
   for (const Record& record : records) {
     if (record.size() <= max_columns) continue;
     reject(lines.place(record.line()), " has more than the limit of ", max_columns, " columns");

@@ -21,9 +21,9 @@ struct Line {
 /// `skip_lines`. It reads once from start to end, so the text may be a pipe.
 class Lines {
  public:
-  /// `name` stands for the text in messages. A stream and `settings` must outlive this.
-  Lines(const io::Source& source, std::string name, const Settings& settings)
-      : in_(source, name), name_(std::move(name)), settings_(settings) {
+  /// A stream and the settings must outlive this.
+  Lines(const io::Source& source, std::string its_name, const Settings& options)
+      : name(std::move(its_name)), settings(options), in_(source, name) {
     if (has_input() && starts_with(unread_, "\xEF\xBB\xBF")) unread_.remove_prefix(3);
     std::size_t bytes = 0;
     for (Line line; sample_.size() < sample_rows && bytes < sample_bytes && read_wanted(line);) {
@@ -42,12 +42,21 @@ class Lines {
     return true;
   }
 
-  const std::string& name() const { return name_; }
-  std::string place(std::size_t line) const { return text(name_, ", line ", line); }
+  std::string place(std::size_t line) const { return text(name, ", line ", line); }
+
+  /// Throws `ResourceLimit` if the rows that are held of this text take too much.
+  void check_memory(std::size_t bytes) const {
+    if (bytes <= settings.memory_limit) return;
+    throw ResourceLimit(text("the rows of ", name, " need more than ", settings.memory_limit,
+                             " bytes; raise the memory limit, or ", settings.less_memory));
+  }
+
+  const std::string name;  ///< It stands for the text in messages.
+  const Settings& settings;
 
  private:
   bool read_wanted(Line& line) {
-    const auto& skipped = settings_.skip_lines;
+    const auto& skipped = settings.skip_lines;
     while (read(line)) {
       if (std::count(skipped.begin(), skipped.end(), line.number) > 0) continue;
       if (is_utf8(line.text)) return true;
@@ -82,13 +91,11 @@ class Lines {
   bool has_input() {
     if (!unread_.empty()) return true;
     unread_ = in_.naming_it([&] { return in_.next(); });
-    settings_.progress(bytes_ += unread_.size());
+    settings.progress(bytes_ += unread_.size());
     return !unread_.empty();
   }
 
   io::BlockReader in_;
-  std::string name_;
-  const Settings& settings_;
   std::string_view unread_;
   std::deque<Line> sample_;
   std::size_t bytes_ = 0;

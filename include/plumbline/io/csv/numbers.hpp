@@ -143,17 +143,14 @@ inline bool is_missing_word(std::string_view cell) {
 /// The codes that the user has declared. -200 also stands for -200.0.
 class MissingCodes {
  public:
-  explicit MissingCodes(const Names& codes) : texts_(codes) {
-    for (const std::string& code : codes) {
+  explicit MissingCodes(Names codes) : texts(std::move(codes)) {
+    for (const std::string& code : texts) {
       if (!is_utf8(code)) reject("a code for missing values is not UTF-8 text");
       if (const auto value = parse_number(code, '.')) values_.push_back(*value);
     }
   }
 
-  const Names& texts() const { return texts_; }
-  bool has(std::string_view cell) const {
-    return std::count(texts_.begin(), texts_.end(), cell) > 0;
-  }
+  bool has(std::string_view cell) const { return std::count(texts.begin(), texts.end(), cell) > 0; }
   bool has(double value) const { return std::count(values_.begin(), values_.end(), value) > 0; }
 
   bool has_text_or_value(std::string_view cell) const {
@@ -161,40 +158,10 @@ class MissingCodes {
     return has(cell) || (value && has(*value));
   }
 
+  const Names texts;
+
  private:
-  Names texts_;
   List<double> values_;
-};
-
-/// Reads the numbers of one file, which has one decimal mark. 1,234 is read only once some other
-/// cell has shown which mark that is.
-struct NumberStyle {
-  std::optional<double> read(std::string_view cell) {
-    if (mark) return parse_number(cell, *mark);
-    const auto with_point = parse_number(cell, '.');
-    const auto with_comma = parse_number(cell, ',');
-    if (with_point == with_comma) return with_point;
-    if (with_point && with_comma && !(point_is_plain && cell.find(',') == cell.npos)) return {};
-    mark = with_point ? '.' : ',';
-    return with_point ? with_point : with_comma;
-  }
-
-  /// Why `read` refused a cell that `is_number`, and the way out.
-  std::string objection(std::string_view cell, const Settings& settings) const {
-    const std::string point = settings.option("decimal_mark", ".");
-    const std::string comma = settings.option("decimal_mark", ",");
-    if (mark) {
-      return text(
-          in_quotes(cell), " is not a number with a decimal ", mark == '.' ? "point" : "comma",
-          ", which the file is read with; correct the cell, or add ", mark == '.' ? comma : point);
-    }
-    return text(in_quotes(cell), " is ", exact_text(parse_number(cell, '.').value()), " with ",
-                point, " and ", exact_text(parse_number(cell, ',').value()), " with ", comma,
-                "; add one of them");
-  }
-
-  std::optional<char> mark;
-  bool point_is_plain;  ///< No one who writes 1.234 for 1234 uses this delimiter.
 };
 
 }  // namespace plumbline::detail::csv

@@ -49,6 +49,7 @@ struct Settings : CsvOptions {
   /// Hears of whatever the reader leaves out or decides.
   std::function<void(const std::string&)> note = [](const std::string&) {};
   std::function<void(std::size_t bytes_read)> progress = [](std::size_t) {};
+  const char* less_memory = "read fewer columns";  ///< The advice when the rows do not fit.
   /// An option, with a value unless that is empty, as a message should advise it.
   std::string (*spell)(std::string_view, std::string_view) = [](std::string_view name,
                                                                 std::string_view value) {

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
-#include <limits>
+#include <deque>
+#include <map>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -13,145 +15,150 @@
 
 namespace plumbline::detail::csv {
 
-/// Some rows of the chosen fields.
-struct Block {
-  std::vector<Column> columns;
-  Origin origin;
-};
-
-/// Reads chosen columns of a file, a block of rows at a time.
+/// Reads some columns of a file: `add` them and `start`; `keep` each `next` row that is wanted; and
+/// `take` those as a table, at the end or a block at a time.
 class Reader {
  public:
-  /// `lines` and `settings` must outlive this.
-  Reader(Lines& lines, const Settings& settings, const Names& missing)
-      : rows_(lines, settings),
-        context_{lines,
-                 settings,
-                 MissingCodes(missing),
-                 {settings.decimal_mark, rows_.delimiter() == ',' || rows_.delimiter() == ' '}} {}
+  /// The lines must outlive this.
+  Reader(Lines& lines, const Names& missing)
+      : header(lines),
+        context{lines, MissingCodes(missing), header.delimiter == ',' || header.delimiter == ' '},
+        rows_(lines, header) {}
 
-  const Header& header() const { return rows_.header(); }
-  const std::vector<ColumnReader>& columns() const { return columns_; }
-  char decimal_mark() const { return context_.numbers.mark.value_or('.'); }
-
-  /// Whether a column can be read by default. If not, and it holds anything, that gets a note.
-  bool is_named(std::size_t j) const {
-    if (!header().is_named(j) && first_value(j) != nullptr) {
-      settings().note(text("left out column ", j + 1, ", which has no name"));
+  /// These are to be `categorical` or of `number`s, whatever they look like.
+  void declare(const Positions& positions, Kind kind) {
+    for (const std::size_t j : positions) {
+      if (declared_.emplace(j, kind).first->second == kind) continue;
+      reject(settings_.option("numeric"), " and ", settings_.option("categorical"), " both name ",
+             in_quotes(header.name(j)));
     }
-    return header().is_named(j);
   }
 
-  /// By the first rows. One number makes a column numeric: a word in it is then a mistake.
-  Field guess(std::size_t j) const {
-    Field field{header().name(j), j};
-    std::size_t words = 0;
-    std::size_t near_numbers = 0;
-    for (const Record& record : rows_.sample()) {
-      if (!is_value(record[j])) continue;
-      if (is_number(record[j])) return field;
-      ++words;
-      if (resembles_number(record[j])) ++near_numbers;
-    }
-    if (words > 0) field.kind = Field::Kind::text;
-    field.is_doubtful = 2 * near_numbers > words;
-    return field;
-  }
-
-  /// Whether one of the first rows has a number there that is above 0 and below 1.
-  bool has_share(std::size_t j) const {
-    for (const Record& record : rows_.sample()) {
-      for (const char mark : {'.', ','}) {
-        const double value = parse_number(record[j], mark).value_or(0);
-        if (value > 0 && value < 1) return true;
+  /// The other columns that have names. One that has none, but holds something, gets a note.
+  Positions all_but(const Positions& positions) const {
+    const std::set left_out(positions.begin(), positions.end());
+    Positions others;
+    for (std::size_t j = 0; j < header.size(); ++j) {
+      if (left_out.count(j) > 0) continue;
+      if (!header.names[j].empty()) {
+        others.push_back(*header.find(header.names[j]));  // It refuses a name that two have.
+      } else if (!first_values(j).empty()) {
+        settings_.note(text("left out column ", j + 1, ", which has no name"));
       }
     }
-    return false;
+    return others;
   }
 
-  /// Once, before reading.
-  void choose(const std::vector<Field>& fields) {
-    learn_decimal_mark(fields);
-    std::vector<Field> doubtful;
-    for (const Field& field : fields) {
-      ColumnReader& column = columns_.emplace_back(field, context_);
-      if (field.is_doubtful && field.defers) column.objection = doubt({field});
-      if (field.is_doubtful && !field.defers) doubtful.push_back(field);
-      if (!field.defers || field.kind != Field::Kind::number) continue;
+  /// Those of the first rows that have a value in column j.
+  std::vector<const Record*> first_values(std::size_t j) const {
+    std::vector<const Record*> found;
+    for (const Record& record : rows_.sample()) {
+      if (is_missing_word(record[j]) || context.codes.has_text_or_value(record[j])) continue;
+      found.push_back(&record);
+    }
+    return found;
+  }
+
+  ColumnReader& add(std::size_t j, Kind kind = Kind::number) {
+    columns.emplace_back(context, header.name(j), j).kind = kind;
+    return columns.back();
+  }
+
+  /// As declared, or by the first rows. One number makes it numeric: a word is then a mistake.
+  ColumnReader& add_as_found(std::size_t j, bool defers = false) {
+    ColumnReader& column = add(j, declared_.count(j) > 0 ? declared_[j] : Kind::number);
+    column.may_be_text = true;
+    if (declared_.count(j) > 0) return column;
+    column.defers = defers;
+    column.allows_leading_zeros = false;
+    const std::vector<const Record*> records = first_values(j);
+    std::size_t near_numbers = 0;
+    for (const Record* record : records) {
+      if (is_number((*record)[j])) return column;
+      if (resembles_number((*record)[j])) ++near_numbers;
+    }
+    if (!records.empty()) column.kind = Kind::text;
+    column.is_doubtful = 2 * near_numbers > records.size();
+    return column;
+  }
+
+  void start() {
+    if (!context.decimal_mark) learn_decimal_mark();
+    std::vector<const ColumnReader*> doubtful;
+    for (ColumnReader& column : columns) {
+      if (column.is_doubtful && column.defers) column.objection = doubt({&column});
+      if (column.is_doubtful && !column.defers) doubtful.push_back(&column);
+      if (!column.defers || column.kind != Kind::number) continue;
       // What is no column of numbers is kept as text, which a formula may declare to be levels.
-      ColumnReader trial(field, context_);
-      for (const Record& record : rows_.sample()) trial.add(record[field.position], record.line());
+      ColumnReader trial = column;
+      for (const Record& record : rows_.sample()) trial.read(record[trial.position], record.line());
       column.objection = trial.objection;
-      if (!trial.objection.empty()) column.field.kind = Field::Kind::text;
+      if (!trial.objection.empty()) column.kind = Kind::text;
     }
     if (!doubtful.empty()) reject(doubt(doubtful));
   }
 
-  /// Fewer rows only at the end.
-  Block read(std::size_t rows = std::numeric_limits<std::size_t>::max()) {
-    Block block{{}, {context_.lines.name(), {}, context_.codes.texts()}};
-    std::vector<std::size_t>& lines = block.origin.lines;
-    while (lines.size() < rows) {
-      const Record* const record = rows_.next();
-      if (record == nullptr) {
-        note_final_total();
-        break;
-      }
-      refuse_total(*record);
-      lines.push_back(last_line_ = record->line());
-      ++count_;
-      std::size_t bytes = 16 * (columns_.size() + 1) * lines.size();  // Arrays grow by doubling.
-      for (ColumnReader& column : columns_) {
-        column.add((*record)[column.field.position], last_line_);
-        bytes += column.text_bytes;
-      }
-      if (bytes <= settings().memory_limit) continue;
-      throw ResourceLimit(text("the rows of ", block.origin.name, " need more than memory_limit, ",
-                               settings().memory_limit, " bytes; raise it, or read fewer columns"));
+  /// Reads a row into the `last` of each column. Null at the end, and valid until the next call.
+  const Record* next() {
+    const Record* const record = rows_.next();
+    if (record == nullptr) {
+      note_final_total();
+      return nullptr;
     }
-    for (ColumnReader& column : columns_) block.columns.push_back(column.take());
-    return block;
+    refuse_total(*record);
+    line_ = record->line();
+    ++count_;
+    for (ColumnReader& column : columns) column.read((*record)[column.position], line_);
+    return record;
   }
+
+  void keep() {
+    kept_lines_.push_back(line_);
+    for (ColumnReader& column : columns) {
+      if (column.is_in_table) column.keep();
+    }
+    context.bytes += 16 * (columns.size() + 1);  // Arrays grow by doubling.
+    context.lines.check_memory(context.bytes);
+  }
+
+  Table take(const Names& notes = {}) {
+    Table table({},
+                {context.lines.name, std::exchange(kept_lines_, {}), context.codes.texts, notes});
+    for (ColumnReader& column : columns) {
+      if (column.is_in_table) table.add(column.take());
+    }
+    context.bytes = 0;
+    return table;
+  }
+
+  const Header header;
+  Context context;
+  std::deque<ColumnReader> columns;
 
  private:
-  const Settings& settings() const { return context_.settings; }
-
-  bool is_value(std::string_view cell) const {
-    return !is_missing_word(cell) && !context_.codes.has_text_or_value(cell);
-  }
-
-  const Record* first_value(std::size_t j) const {
-    for (const Record& record : rows_.sample()) {
-      if (is_value(record[j])) return &record;
-    }
-    return nullptr;
-  }
-
   /// Dates and measurements would otherwise become thousands of levels.
-  std::string doubt(const std::vector<Field>& fields) const {
+  std::string doubt(const std::vector<const ColumnReader*>& all) const {
     std::string names;
-    for (const Field& field : fields) names += (names.empty() ? "" : ",") + field.name;
-    const Record& record = *first_value(fields[0].position);
-    return text(context_.lines.place(record.line()), ", column ", in_quotes(fields[0].name), ": ",
-                in_quotes(record[fields[0].position]),
-                " is neither a plain number nor a word. Add ", settings().option("ignore", names),
-                ", or ", settings().option("categorical", names), " to make each value a level");
+    for (const ColumnReader* column : all) names += (names.empty() ? "" : ",") + column->name;
+    const Record& record = *first_values(all[0]->position)[0];
+    return text(all[0]->place(record.line()), ": ", in_quotes(record[all[0]->position]),
+                " is neither a plain number nor a word. Add ", settings_.option("ignore", names),
+                ", or ", settings_.option("categorical", names), " to make each value a level");
   }
 
   /// Takes the mark that most of the first rows' numbers need.
-  void learn_decimal_mark(const std::vector<Field>& fields) {
-    if (context_.numbers.mark) return;
+  void learn_decimal_mark() {
     std::size_t points = 0;
     std::size_t commas = 0;
     for (const Record& record : rows_.sample()) {
-      for (const Field& field : fields) {
-        const std::string_view cell = record[field.position];
-        if (!field.holds_numbers() || context_.codes.has(cell)) continue;
+      for (const ColumnReader& column : columns) {
+        const std::string_view cell = record[column.position];
+        if (!column.holds_numbers() || context.codes.has(cell)) continue;
         const bool point = parse_number(cell, '.').has_value();
         if (point != parse_number(cell, ',').has_value()) ++(point ? points : commas);
       }
     }
-    if (points + commas > 0) context_.numbers.mark = points >= commas ? '.' : ',';
+    if (points + commas > 0) context.decimal_mark = points >= commas ? '.' : ',';
   }
 
   /// A row of totals has numbers in all the right places, and would outweigh the data.
@@ -165,34 +172,34 @@ class Reader {
         word != "sum") {
       return;
     }
-    for (const ColumnReader& column : columns_) {
-      if (column.field.position == j && column.field.kind == Field::Kind::categorical) return;
+    for (const ColumnReader& column : columns) {
+      if (column.position == j && column.kind == Kind::categorical) return;
     }
-    reject(context_.lines.place(record.line()), ", column ", in_quotes(header().name(j)), ": ",
+    reject(context.lines.place(record.line()), ", column ", in_quotes(header.name(j)), ": ",
            in_quotes(record[j]), " looks like the start of a row of sums. Add ",
-           settings().skipping(record.line()), ", or ",
-           settings().option("categorical", header().name(j)), " if it is a level");
+           settings_.skipping(record.line()), ", or ",
+           settings_.option("categorical", header.name(j)), " if it is a level");
   }
 
   /// One with no label, or a label in another language, is known by its numbers. They could be
   /// chance, so this only warns.
   void note_final_total() {
     const auto is_total = [](const ColumnReader& column) {
-      return column.field.kind == Field::Kind::number && !is_nan(column.last) &&
+      return column.kind == Kind::number && !is_nan(column.last) &&
              std::abs(column.sum - 2 * column.last) < 1e-3 * std::abs(column.last);
     };
-    const auto totals = std::count_if(columns_.begin(), columns_.end(), is_total);
+    const auto totals = std::count_if(columns.begin(), columns.end(), is_total);
     if (std::exchange(count_, 0) < 4 || totals < 2) return;
-    settings().note(text("line ", last_line_, " is the sum of the rows above it in ", totals,
-                         " columns; if it is a row of totals, add ",
-                         settings().skipping(last_line_)));
+    settings_.note(text("line ", line_, " is the sum of the rows above it in ", totals,
+                        " columns; if it is a row of totals, add ", settings_.skipping(line_)));
   }
 
+  const Settings& settings_ = context.lines.settings;
   Rows rows_;
-  Context context_;
-  std::vector<ColumnReader> columns_;
+  std::map<std::size_t, Kind> declared_;
+  std::vector<std::size_t> kept_lines_;
   std::size_t count_ = 0;
-  std::size_t last_line_ = 0;
+  std::size_t line_ = 0;
 };
 
 }  // namespace plumbline::detail::csv
