@@ -72,7 +72,7 @@ void Input::look_ahead() {
     options_.hold_out = hold_out;
     options_.note = note;
   }
-  if (!size_ || !reader_->may_widen()) return;
+  if (!size_ || !reader_->may_widen) return;
   reader_->skim();
   const Schema schema = reader_->schema();
   options_.note = [](const std::string&) {};  // All has been said once.
@@ -122,7 +122,7 @@ void Input::finish() const {
   }
   if (counts.dropped == 0) return;
   terminal_.note(text("dropped ", counts.dropped, " of ", counts.dropped + counts.kept,
-                      " rows as incomplete (missing: ", missing_by_column(counts), ')'));
+                      " rows as incomplete (missing: ", counts.by_column(), ')'));
 }
 
 }  // namespace cli

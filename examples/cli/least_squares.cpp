@@ -42,13 +42,13 @@ std::pair<SummedRows, SummedRows> read_sums(Job& job) {
   Input& input = job.input;
   job.time_left();  // Summing is most of the fit.
   input.look_ahead();
-  Data block = input->read(input->block_rows());
+  Data block = input->read(input->block_rows);
   if (block.groups.cols() > 0) fail("fixed effects need the rows, which --stream does not keep");
   const Eigen::Index features = block.features();
   const std::size_t limit = job.arguments.table.memory_limit;
   SummedRows training(features, limit);
   SummedRows held(job.arguments.holdout.share() > 0 ? features : 1, limit);
-  for (; block.rows() > 0; block = input->read(input->block_rows())) {
+  for (; block.rows() > 0; block = input->read(input->block_rows)) {
     if (job.time_left().count() == 0) throw pl::Interrupted(pl::Status::time_limit);
     if (block.features() > features) {
       fail(input.name(), " has more features below line ", block.lines.front() - 1,

@@ -32,7 +32,7 @@ Json schema_json(const Schema& schema) {
     column["name"] = name;
     if (!learned.bases[v].is_factor()) continue;
     column["levels"] = learned.bases[v].levels.texts();
-    column["declared"] = schema.declared.contains(name);
+    if (v == learned.parsed.response) column["declared"] = !schema.has_numerals;
   }
   for (const std::string& code : schema.missing) json["missing"].push_back(printable(code));
   return json;

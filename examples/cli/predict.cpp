@@ -85,8 +85,7 @@ class Predictor {
         asked_(asked),
         saved_(saved),
         input_(input),
-        writer_(report, input->kept_names(),
-                columns_of(asked, saved.fitted.model, score.labels())) {}
+        writer_(report, input->kept_names, columns_of(asked, saved.fitted.model, score.labels())) {}
 
   void add(const Data& block, Terminal& terminal) {
     const Fitted& fitted = saved_.fitted;
@@ -109,7 +108,7 @@ class Predictor {
       writer_.write(block, static_cast<std::size_t>(i), cells);
     }
     std::cout.flush();
-    if (input_->has_target() || std::holds_alternative<pl::OneClassModel>(fitted.model)) {
+    if (input_->has_target || std::holds_alternative<pl::OneClassModel>(fitted.model)) {
       score.add(block, outputs);
     }
     if (is_label) unknown_labels += static_cast<std::size_t>(block.y.array().isNaN().count());
@@ -143,7 +142,7 @@ void add_notes(const SavedModel& saved, const Input& input, const Predictor& pre
   const RowCounts& counts = input->counts();
   if (counts.unpredictable == counts.kept) fail("no row of ", input.name(), " is left to predict");
   const std::size_t unscored = counts.kept - counts.unpredictable - predictor.score.rows();
-  if (input->has_target() && unscored > 0) {
+  if (input->has_target && unscored > 0) {
     terminal.note(text("the score leaves out ", counted(unscored, "row"), " where ",
                        in_quotes(schema.design.response()), " is missing or cannot be read"));
   }
@@ -173,7 +172,7 @@ Exit run_predict(const Arguments& arguments, Terminal& terminal) {
   Predictor predictor(arguments.predict, saved, input, report);
   const auto features = static_cast<Eigen::Index>(saved.schema.features);
   while (std::cout) {
-    Data block = input->read(input->block_rows());
+    Data block = input->read(input->block_rows);
     if (block.rows() == 0) break;
     if (block.features() > features && !takes_any_width(model)) {
       std::get<Sparse>(block.X).conservativeResize(block.y.size(), features);

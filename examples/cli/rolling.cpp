@@ -76,7 +76,7 @@ Exit fit_windows(Job& job, const Data& data) {
   const Names names = names_to_analyse(job);
   Rolling rolling(data.features(), window,
                   job.shared(pl::RollingOptions{.ridge = fit.ridge.single().value_or(0)}));
-  RowWriter writer(job.report, job.input->kept_names(), columns_of(names, fit.inference));
+  RowWriter writer(job.report, job.input->kept_names, columns_of(names, fit.inference));
   const Eigen::VectorXd y = less_offset(data);
   // A plot has room for no more windows than these.
   const Eigen::Index stride = (rows - window) / 2000 + 1;

@@ -45,7 +45,7 @@ void RowWriter::write(const Data& data, std::size_t row, const std::vector<Cell>
     nlohmann::json& json = report_.json;
     json["lines"].push_back(data.lines[row]);
     for (std::size_t k = 0; k < kept_.size(); ++k)
-      json["kept"][kept_[k]].push_back(data.kept[k][row]);
+      json["kept"][kept_[k]].push_back(data.kept[row][k]);
     auto cell = cells.begin();
     for (const Group& group : groups_) {
       const auto end = cell + std::ssize(group.headings);
@@ -56,7 +56,9 @@ void RowWriter::write(const Data& data, std::size_t row, const std::vector<Cell>
   }
   if (std::exchange(is_first_, false)) write_headings();
   std::cout << data.lines[row];
-  for (const Names& column : data.kept) std::cout << ',' << csv_cell(kept_text(column[row]));
+  for (std::size_t k = 0; k < kept_.size(); ++k) {
+    std::cout << ',' << csv_cell(kept_text(data.kept[row][k]));
+  }
   for (const Cell& cell : cells) {
     std::cout << ',';
     if (cell.is_string()) {

@@ -167,7 +167,7 @@ Exit run_svm(const Arguments& arguments, Terminal& terminal) {
   if (data.offset.size() > 0 || data.groups.cols() > 0 || job.intercept() == pl::Intercept::none) {
     fail("--formula: an SVM has an intercept, and takes no offset() and nothing after a |");
   }
-  if (task == SvmTask::one_class && schema.has_formula && job.input->has_target()) {
+  if (task == SvmTask::one_class && schema.has_formula && job.input->has_target) {
     fail("--formula: one_class has no target, so start the formula with its ~");
   }
   if (task == SvmTask::classification) {

@@ -69,6 +69,16 @@ exits 0 fit rare.csv -y y --holdout 0.4 --json && mv out whole && holds err 'no 
 exits 0 fit rare.csv -y y --holdout 0.4 --json --stream --memory-limit 500KB
 json '.features == $w[0].features and (.holdout.rmse | near($w[0].holdout.rmse; 1e-10))' --slurpfile w whole
 
+# They also hold out the same rows where some are dropped.
+sed '2~7s/^[0-9]*//' rare.csv >gaps.csv
+dropping=(fit gaps.csv -y y -x x --drop-incomplete --holdout 0.4 --json)
+exits 0 "${dropping[@]}" && mv out whole
+exits 0 "${dropping[@]}" --stream --memory-limit 200KB
+json '.holdout.rmse | near($w[0].holdout.rmse; 1e-10)' --slurpfile w whole
+
+# To diagnose, a target only drops rows, so a late level of it does not matter.
+exits 0 diagnose rare.csv -y g --stream --memory-limit 200KB
+
 refuses fit "$tables/zip.csv" -y y -- "line 2, column 'zip'" '--categorical zip' '--numeric zip'
 exits 0 fit "$tables/zip.csv" -y y --categorical zip --json && json '.features[0] == "zip=02955"'
 exits 0 fit "$tables/zip.csv" -y y --numeric zip -o model.json --json && json '.features == ["zip", "x"]'

@@ -18,15 +18,15 @@ using Sparse = pl::DesignMatrix::Sparse;
 using Matrix = pl::DesignMatrix::Storage;
 
 struct Data {
-  Matrix X;
-  Eigen::VectorXd y;               ///< Zeros if there is no target; NaN for an unknown label.
-  Eigen::VectorXd weights;         ///< Ones if there are none.
-  std::vector<std::size_t> lines;  ///< Where each row stands in the file.
-  std::vector<bool> held{};        ///< Empty, or whether each row is held out.
-  Eigen::VectorXd offset{};        ///< Empty if there is none.
-  pl::LabelMatrix groups{};        ///< A column for each fixed effect.
+  Matrix X{};
+  Eigen::VectorXd y;                 ///< Zeros if there is no target; NaN for an unknown label.
+  Eigen::VectorXd weights;           ///< Ones if there are none.
+  std::vector<std::size_t> lines{};  ///< Where each row stands in the file.
+  std::vector<bool> held{};          ///< Empty, or whether each row is held out.
+  Eigen::VectorXd offset{};          ///< Empty if there is none.
+  pl::LabelMatrix groups{};          ///< A column for each fixed effect.
   pl::LabelMatrix clusters{};
-  std::vector<Names> kept{};  ///< A column for each of the reader's `kept_names`.
+  std::vector<Names> kept{};  ///< Empty, or each row's cells for the reader's `kept_names`.
 
   std::size_t rows() const { return lines.size(); }
   Eigen::Index features() const {
@@ -40,6 +40,13 @@ struct RowCounts {
   std::map<std::string, std::size_t> missing;  ///< Cells, by column.
   /// Rows to be predicted that are left out, as no fitted row has their level.
   std::size_t unpredictable = 0;
+
+  /// "age 3, income 12".
+  std::string by_column() const {
+    Names entries;
+    for (const auto& [column, count] : missing) entries.push_back(text(column, ' ', count));
+    return listed(entries);
+  }
 };
 
 /// f(X, y) or f(X, y, weights): rows that are all of weight 1 take the library's quicker way.

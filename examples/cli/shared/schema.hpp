@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <set>
 #include <string>
 
 #include "plumbline/table.hpp"
@@ -22,8 +21,7 @@ struct Schema {
   std::size_t features = static_cast<std::size_t>(design.features());
   bool zero_based = false;
   bool has_formula = false;
-  bool has_numerals = false;         ///< The target's levels, if any, are numbers as spelt.
-  std::set<std::string> declared{};  ///< The columns that --categorical made levels.
+  bool has_numerals = false;  ///< The target's levels, if any, are numbers as spelt.
 
   bool has_names() const { return !tables::marked(encoding(design)->parsed.needed(false)).empty(); }
   bool has_classes() const { return !design.classes().empty(); }

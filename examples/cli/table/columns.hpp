@@ -13,28 +13,39 @@ namespace cli {
 
 using csv::ColumnReader, csv::Kind, csv::Positions;
 
-/// Adds to a reader the columns that the flags or a saved model ask for, and knows their parts.
-class Columns {
+/// The library's reader, with the columns that the flags or a saved model ask for.
+class Columns : public csv::Reader {
  public:
   /// A `schema`, if given, is followed in place of the flags that pick features and a target.
-  Columns(csv::Reader& reader, const TableOptions& options, const Schema* schema)
-      : kept(reader.header.positions(options.keep, "keep")), reader_(reader), options_(options) {
-    read_declarations();
+  Columns(Lines& lines, const TableOptions& options, const Names& missing, Schema* schema)
+      : Reader(lines, missing), kept(header.positions(options.keep, "keep")), options_(options) {
+    for (const std::string& entry : options.categorical) {
+      const std::size_t equals = header.find(entry) ? std::string::npos : entry.find('=');
+      for (const std::size_t j : declare({entry.substr(0, equals)}, Kind::categorical)) {
+        if (equals != entry.npos) references[header.name(j)] = entry.substr(equals + 1);
+      }
+    }
+    declare(options.numeric, Kind::number);
     if (schema != nullptr) {
       follow(*schema);
     } else {
       options.formula.empty() ? pick_by_flags() : pick_by_formula();
     }
-    if (options.target_use == Target::any) aside(add_label(position_of_target()));
-    if (!options.weights.empty()) weights = aside(reader.add(position_of_weights()));
-    for (const std::size_t j : header_.positions(options.clusters, "cluster")) {
-      clusters.push_back(aside(reader.add(j, Kind::categorical)));
+    const std::size_t variables = columns.size();
+    if (options.target_use == Target::any) add_label(target_position());
+    if (!options.weights.empty()) weights = &add(weights_position());
+    for (const std::size_t j : header.positions(options.clusters, "cluster")) {
+      clusters.push_back(&add(j, Kind::categorical));
     }
-    for (const auto& [name, reference] : references) {
-      if (std::ranges::count(reader.columns, name, &ColumnReader::name) > 0) continue;
-      fail("--categorical names ", in_quotes(name), ", which is not in use");
+    for (const auto& [j, kind] : declared) {
+      const auto is_it = [at = j](const auto& each) {
+        return each.position == at && !each.holds_numbers();
+      };
+      if (kind == Kind::number || std::ranges::any_of(columns, is_it)) continue;
+      fail("--categorical names ", in_quotes(header.name(j)),
+           ", which is not in use or must be a number");
     }
-    reader.start();
+    start(variables);
   }
 
   std::vector<const ColumnReader*> features;  ///< Those that the flags pick.
@@ -42,149 +53,128 @@ class Columns {
   std::vector<const ColumnReader*> clusters;
   const ColumnReader* weights = nullptr;
   Positions kept;
-  /// The columns of --categorical, with the level that it names as the first, if any.
-  std::map<std::string, std::optional<std::string>> references;
+  std::map<std::string, std::string> references;  ///< The levels that --categorical puts first.
   std::string formula;  ///< Empty unless a design is to be learned from one.
   Names mentioned;      ///< The columns that it mentions, in the file's order.
 
  private:
-  std::size_t position_of_target() const { return header_.position(options_.target, "--target"); }
-  std::size_t position_of_weights() const {
-    return header_.position(options_.weights, "--weights");
-  }
-
-  static const ColumnReader* aside(ColumnReader& column) {
-    column.is_in_table = false;
-    return &column;
-  }
-
-  void read_declarations() {
-    for (const std::string& entry : options_.categorical) {
-      const std::size_t equals = header_.find(entry) ? std::string::npos : entry.find('=');
-      for (const std::size_t j : header_.positions({entry.substr(0, equals)}, "categorical")) {
-        reader_.declare({j}, Kind::categorical);
-        references[header_.name(j)] =
-            equals == entry.npos ? std::nullopt : std::optional(entry.substr(equals + 1));
-      }
-    }
-    reader_.declare(header_.positions(options_.numeric, "numeric"), Kind::number);
-  }
+  std::size_t target_position() const { return header.position(options_.target, "--target"); }
+  std::size_t weights_position() const { return header.position(options_.weights, "--weights"); }
 
   ColumnReader& add_label(std::size_t j) {
-    ColumnReader& column = reader_.add_as_found(j);
-    column.is_doubtful = false;  // 1st, 2nd and 3rd are good labels.
+    ColumnReader& column = add_as_found(j);
+    column.objection.clear();  // 1st, 2nd and 3rd are good labels.
     column.allows_leading_zeros = true;
-    const auto is_share = [&](const csv::Record* record) {
-      const double value = csv::parse_either((*record)[j]).value_or(0);
-      return value > 0 && value < 1;
-    };
-    const bool are_shares =
-        options_.takes_shares && std::ranges::any_of(reader_.first_values(j), is_share);
-    if (options_.target_use == Target::label && column.holds_numbers() && !are_shares) {
-      column.kind = Kind::numeral;
+    if (options_.target_use != Target::label || !column.holds_numbers()) return column;
+    for (const csv::Record* record : first_values(j)) {
+      for (const char mark : {'.', ','}) {
+        const double value = csv::parse_number((*record)[j], mark).value_or(0);
+        if (options_.takes_shares && value > 0 && value < 1) return column;
+      }
     }
+    column.kind = Kind::numeral;
     return column;
   }
 
   void pick_by_flags() {
     if (options_.target.empty() && options_.target_use != Target::none) {
-      fail("name the column to predict with --target. ", reader_.context.lines.name, " has ",
-           listed(header_.named()));
+      fail("name the column to predict with --target. ", context.lines.name, " has ",
+           listed(header.named));
     }
-    Positions chosen = header_.positions(options_.features, "features");
+    Positions chosen = header.positions(options_.features, "features");
     Positions taken = chosen;
-    if (!options_.target.empty()) taken.push_back(position_of_target());
-    if (!options_.weights.empty()) taken.push_back(position_of_weights());
+    if (!options_.target.empty()) taken.push_back(target_position());
+    if (!options_.weights.empty()) taken.push_back(weights_position());
     std::ranges::sort(taken);
     if (const auto twice = std::ranges::adjacent_find(taken); twice != taken.end()) {
-      fail("column ", in_quotes(header_.name(*twice)), " is asked for twice");
+      fail("column ", in_quotes(header.name(*twice)), " is asked for twice");
     }
-    for (const Positions& more : {header_.positions(options_.ignore, "ignore"),
-                                  header_.positions(options_.clusters, "cluster"), kept}) {
-      taken.insert(taken.end(), more.begin(), more.end());
-    }
-    if (chosen.empty()) chosen = reader_.all_but(taken);
-    if (chosen.empty()) fail(reader_.context.lines.name, " has no column left to use as a feature");
-    for (const std::size_t j : chosen) features.push_back(&reader_.add_as_found(j));
-    if (options_.target_use == Target::label) targets = {&add_label(position_of_target())};
-    if (options_.target_use != Target::number) return;
-    targets = {&reader_.add(position_of_target())};
-    if (!references.contains(targets[0]->name)) return;
-    fail("the target must be a number here, so not --categorical");
+    const Positions ignored = header.positions(options_.ignore, "ignore");
+    const Positions clustered = header.positions(options_.clusters, "cluster");
+    if (chosen.empty()) chosen = all_but({taken, ignored, clustered, kept});
+    if (chosen.empty()) fail(context.lines.name, " has no column left to use as a feature");
+    for (const std::size_t j : chosen) features.push_back(&add_as_found(j));
+    if (options_.target_use == Target::label) targets = {&add_label(target_position())};
+    if (options_.target_use == Target::number) targets = {&add(target_position())};
   }
 
   /// `.` leaves out the weights, unless the formula also names them.
   tables::Formula parsed() const {
-    Names offered = header_.names;
-    for (const std::size_t j : header_.positions(options_.ignore, "ignore")) offered[j].clear();
+    Names offered = header.names;
+    for (const std::size_t j : header.positions(options_.ignore, "ignore")) offered[j].clear();
     std::erase(offered, "");
-    if (!options_.weights.empty()) {
+    try {
       Names others = offered;
-      std::erase(others, header_.name(position_of_weights()));
-      try {
-        return tables::parse_formula(formula, others);
-      } catch (const pl::InvalidInput&) {
-      }
+      if (!options_.weights.empty()) std::erase(others, header.name(weights_position()));
+      return tables::parse_formula(formula, others);
+    } catch (const pl::InvalidInput&) {
+      return tables::parse_formula(formula, offered);
     }
-    return tables::parse_formula(formula, offered);
   }
 
   void pick_by_formula() {
     if (!options_.target.empty() || !options_.features.empty()) {
       fail("--formula names the target and the features, so leave out --target and --features");
     }
+    if (!references.empty()) {
+      fail("with --formula the reference is the first level in sorted order, so name only the",
+           " column in --categorical");
+    }
     if (!csv::is_utf8(options_.formula)) fail("the formula is not UTF-8 text");
     formula = csv::normalized(options_.formula);
     const tables::Formula terms = parsed();
     const tables::Dictionary names(terms.columns);
-    for (const std::string& name : header_.names) {
-      if (names.find(name) >= 0) mentioned.push_back(name);
-    }
+    std::erase_if(mentioned = header.names, [&](const auto& name) { return names.find(name) < 0; });
     if (terms.response < 0 && options_.target_use != Target::none) {
       fail("the formula needs the column to predict before its ~");
     }
-    tables::Dictionary added;
-    for (const pl::Index v : tables::marked(terms.needed(true))) {
-      for (const std::string& name : terms.columns_of(v)) {
-        if (added.add(name) < std::ssize(reader_.columns)) continue;
-        // The design raises what it must: it knows whether the column is declared to be levels.
-        const ColumnReader& column =
-            reader_.add_as_found(*header_.find(name), terms.variables[v].is_declared_factor());
-        if (v == terms.response) targets.push_back(&column);
-        if (!references.contains(name) || !references[name]) continue;
-        fail("with --formula the reference is the first level in sorted order, so name only the",
-             " column in --categorical");
-      }
-    }
+    add_variables(terms, true, nullptr);
   }
 
-  /// A column is read as numbers unless the design has its levels. The target may be absent.
-  void follow(const Schema& schema) {
-    const tables::Encoding& learned = *encoding(schema.design);
-    const tables::Formula& terms = learned.parsed;
-    const auto is_there = [&](const std::string& name) { return header_.find(name).has_value(); };
-    const bool has_target =
-        terms.response >= 0 && std::ranges::all_of(terms.columns_of(terms.response), is_there);
+  /// A model whose features have no names takes the columns in order. The target may be absent.
+  void follow(Schema& schema) {
+    if (!schema.has_names()) {
+      tables::PlainDesign plain;
+      for (const std::size_t j : all_but({})) plain.features.push_back({header.name(j)});
+      if (std::cmp_not_equal(plain.features.size(), schema.features)) {
+        fail("the model has no names for its ", counted(schema.features, "feature"), ", so ",
+             context.lines.name, " must hold just those, in order; it has ",
+             counted(plain.features.size(), "column"));
+      }
+      schema.design = make_design(std::move(plain), options_.memory_limit);
+    }
+    const tables::Formula& terms = encoding(schema.design)->parsed;
+    const auto is_there = [&](const std::string& name) { return header.find(name).has_value(); };
+    add_variables(
+        terms,
+        terms.response >= 0 && std::ranges::all_of(terms.columns_of(terms.response), is_there),
+        &schema);
+  }
+
+  /// Each of their columns once. With a `schema` it holds numbers, unless that has its levels.
+  void add_variables(const tables::Formula& terms, bool with_response, const Schema* schema) {
     tables::Dictionary added;
-    for (const pl::Index v : tables::marked(terms.needed(has_target))) {
+    for (const pl::Index v : tables::marked(terms.needed(with_response))) {
+      const tables::Variable& variable = terms.variables[v];
+      const bool is_target = v == terms.response;
       for (const std::string& name : terms.columns_of(v)) {
         const auto k = static_cast<std::size_t>(added.add(name));
-        if (k == reader_.columns.size())
-          reader_.add(header_.position(name, "the model")).name = name;
-        ColumnReader& column = reader_.columns[k];
-        column.is_lenient = v == terms.response && options_.target_use == Target::if_present;
-        if (v == terms.response) targets.push_back(&column);
-        const tables::Basis& basis = learned.bases[v];
-        if (!basis.is_factor() || basis.from_numbers || terms.variables[v].column() < 0) continue;
-        column.kind =
-            v == terms.response && schema.has_numerals ? Kind::numeral : Kind::categorical;
-        column.expect(basis.levels.texts());
+        if (k == columns.size()) {
+          const std::size_t j = header.position(name, "the model");
+          // The design raises what it must: it knows whether the column is declared to be levels.
+          (schema != nullptr ? add(j) : add_as_found(j, variable.is_declared_factor())).name = name;
+          if (is_target) targets.push_back(&columns[k]);
+        }
+        columns[k].is_lenient = is_target && options_.target_use == Target::if_present;
+        if (schema == nullptr || variable.column() < 0) continue;
+        const tables::Basis& basis = encoding(schema->design)->bases[v];
+        if (!basis.is_factor() || basis.from_numbers) continue;
+        columns[k].kind = is_target && schema->has_numerals ? Kind::numeral : Kind::categorical;
+        columns[k].expect(basis.levels.texts());
       }
     }
   }
 
-  csv::Reader& reader_;
-  const csv::Header& header_ = reader_.header;
   const TableOptions& options_;
 };
 

@@ -14,14 +14,18 @@ class CsvReader final : public Reader {
  public:
   CsvReader(Lines& lines, const TableOptions& options, const Schema* schema)
       : Reader(lines, options, schema),
-        reader_(lines, missing_codes()),
-        columns_(reader_, options, schema != nullptr ? &with_names() : nullptr),
+        columns_(lines, options, missing_codes(), schema != nullptr ? &schema_ : nullptr),
         is_settled_(schema != nullptr) {
     if (options.zero_based && !schema_.zero_based) {
       fail("--zero-based is for LIBSVM files; ", lines.name, " is CSV");
     }
-    has_target_ = !columns_.targets.empty();
-    for (const std::size_t j : columns_.kept) kept_names_.push_back(reader_.header.name(j));
+    has_target = !columns_.targets.empty();
+    for (const std::size_t j : columns_.kept) kept_names.push_back(columns_.header.name(j));
+    // A formula takes its levels from the first block.
+    may_widen = !std::ranges::all_of(columns_.features, &ColumnReader::holds_numbers);
+    const std::size_t cells = std::min<std::size_t>(options.memory_limit / 128, 1'000'000);
+    const std::size_t width = std::max<std::size_t>(1, columns_.columns.size() + kept_names.size());
+    block_rows = sample_rows * std::max<std::size_t>(1, cells / sample_rows / width);
   }
 
   Data read(std::size_t rows) override {
@@ -34,23 +38,9 @@ class CsvReader final : public Reader {
   }
 
   void skim() override {
-    for (;;) {
-      const Block block = read_block(block_rows());
-      if (block.weights.size() == block_rows()) continue;
-      if (!is_settled_ && columns_.formula.empty()) settle(block);
-      return;
+    while (read_block(block_rows).weights.size() == block_rows) {
     }
-  }
-
-  /// A formula takes its levels from the first block.
-  bool may_widen() const override {
-    return !std::ranges::all_of(columns_.features, &ColumnReader::holds_numbers);
-  }
-
-  std::size_t block_rows() const override {
-    const std::size_t cells = std::min<std::size_t>(options_.memory_limit / 128, 1'000'000);
-    const std::size_t width = std::max<std::size_t>(1, reader_.columns.size() + kept_names_.size());
-    return sample_rows * std::max<std::size_t>(1, cells / sample_rows / width);
+    if (may_widen) settle(read_block(0));
   }
 
  private:
@@ -71,30 +61,15 @@ class CsvReader final : public Reader {
     return codes;
   }
 
-  /// A model whose features have no names takes the file's columns in order.
-  const Schema& with_names() {
-    if (schema_.has_names()) return schema_;
-    tables::PlainDesign plain;
-    for (const std::size_t j : reader_.all_but({}))
-      plain.features.push_back({reader_.header.name(j)});
-    if (std::cmp_not_equal(plain.features.size(), schema_.features)) {
-      fail("the model has no names for its ", counted(schema_.features, "feature"), ", so ",
-           lines_.name, " must hold just those, in order; it has ",
-           counted(plain.features.size(), "column"));
-    }
-    schema_.design = make_design(std::move(plain), options_.memory_limit);
-    return schema_;
-  }
-
   Block read_block(std::size_t rows) {
     Block block;
     std::vector<double> classes;  // For a holdout from each class.
-    for (const csv::Record* record; block.weights.size() < rows && (record = reader_.next());) {
+    for (const csv::Record* record; block.weights.size() < rows && (record = columns_.next());) {
       if (!is_complete(*record)) continue;
       double& weight = block.weights.emplace_back(columns_.weights ? columns_.weights->last : 1);
       if (weight < 0) {
-        fail(columns_.weights->place(record->line()), ": the weight ",
-             in_quotes(exact_text(weight)), " is negative");
+        fail(columns_.weights->place(record->line), ": the weight ", in_quotes(exact_text(weight)),
+             " is negative");
       }
       double label = 0;
       for (const ColumnReader* target : columns_.targets) {
@@ -102,32 +77,36 @@ class CsvReader final : public Reader {
         if (target->last == std::floor(target->last)) label = target->last;
       }
       if (options_.hold_out) classes.push_back(label);
-      for (const auto* column : columns_.clusters)
-        block.clusters.push_back(static_cast<int>(column->last));
+      for (const auto* each : columns_.clusters) block.clusters.push_back(each->code());
+      if (!kept_names.empty()) block.kept.emplace_back();
       for (const std::size_t j : columns_.kept) {
-        reader_.context.bytes += 4 * (block.kept.emplace_back((*record)[j]).size() + 32);
+        columns_.context.bytes += 4 * (block.kept.back().emplace_back((*record)[j]).size() + 64);
       }
-      reader_.keep();
+      columns_.keep();
     }
-    check_gaps();
-    block.table = reader_.take();
+    if (counts_.kept == 0) {
+      fail("no row of ", lines_.name, " is complete (missing: ", counts_.by_column(), ')',
+           predicts() ? "" : "; leave out the emptiest columns with --ignore");
+    }
+    block.table = columns_.take();
     if (options_.hold_out) block.held = options_.hold_out(classes, block.weights);
-    if (!is_settled_ && columns_.formula.empty()) learner_.count(block);
+    if (!is_settled_) learner_.count(block);
     return block;
   }
 
   /// Also counts the row, and what it lacks.
   bool is_complete(const csv::Record& record) {
     bool complete = true;
-    for (const ColumnReader& column : reader_.columns) {
+    for (const ColumnReader& column : columns_.columns) {
       if (!std::isnan(column.last) || column.is_lenient) continue;
       if (column.holds_numbers() && !column.objection.empty()) fail(column.objection);
-      if (counts_.missing.empty()) {
+      if (!options_.drop_incomplete) {
         const std::string_view word = column.holds_numbers() ? "" : record[column.position];
         const bool may_be_level = !predicts() && !word.empty() && csv::is_missing_word(word);
-        first_gap_ =
-            text(column.place(record.line()), ": the value is missing",
-                 may_be_level ? " (add --level " + shell_word(word) + " if it is not)" : "");
+        fail(column.place(record.line), ": the value is missing",
+             may_be_level ? " (add --level " + shell_word(word) + " if it is not)" : "",
+             ". Add --drop-incomplete to drop and count such rows",
+             predicts() ? "" : ", or leave out the column with --ignore");
       }
       ++counts_.missing[column.name];
       complete = false;
@@ -136,23 +115,9 @@ class CsvReader final : public Reader {
     return complete;
   }
 
-  void check_gaps() const {
-    if (counts_.kept > 0 && (counts_.dropped == 0 || options_.drop_incomplete)) return;
-    fail(first_gap_, ". Values are missing in ", counts_.dropped, " of the ",
-         counted(counts_.kept + counts_.dropped, "row"), " read (", missing_by_column(counts_),
-         "). ", counts_.kept == 0 ? "No row is complete" : "Add --drop-incomplete to drop them",
-         predicts()          ? ""
-         : counts_.kept == 0 ? "; leave out the emptiest columns with --ignore"
-                             : ", or leave out columns with --ignore");
-  }
-
   void settle(const Block& block) {
-    schema_ = columns_.formula.empty()
-                  ? learner_.by_flags(block, reader_.context.decimal_mark.value_or('.'))
-                  : learner_.by_formula(block);
-    for (const ColumnReader& column : reader_.columns) {
-      if (column.has_twins) options_.note("warning: " + column.objection);
-    }
+    schema_ =
+        columns_.formula.empty() ? learner_.by_flags(block.table) : learner_.by_formula(block);
     is_settled_ = true;
   }
 
@@ -163,14 +128,12 @@ class CsvReader final : public Reader {
                                   {is_lenient ? Response::lenient : Response::if_present, false,
                                    true, options_.memory_limit});
     const pl::Index rows = std::ssize(found.rows);
-    Data data{.X = Dense(),
-              .y = std::move(found.y),
+    const pl::Index width = std::ssize(columns_.clusters);
+    Data data{.y = std::move(found.y),
               .weights = Eigen::VectorXd(rows),
-              .lines = {},
               .offset = std::move(found.offset),
               .groups = std::move(found.groups),
-              .clusters = pl::LabelMatrix(rows, std::ssize(columns_.clusters)),
-              .kept = std::vector<Names>(kept_names_.size())};
+              .clusters = pl::LabelMatrix(rows, width)};
     std::visit([&]<class Stored>(Stored& X) { data.X.emplace<Stored>().swap(X); },
                found.X.storage());
     if (data.y.size() == 0) data.y.setZero(rows);
@@ -193,10 +156,9 @@ class CsvReader final : public Reader {
       if (lacks_target) data.y[row] = 0;
       data.lines.push_back(block.table.line(source));
       if (!block.held.empty()) data.held.push_back(block.held[i]);
-      for (auto k = i * columns_.clusters.size(); int& code : data.clusters.row(row))
-        code = block.clusters[k++];
-      for (auto k = i * data.kept.size(); Names & texts : data.kept)
-        texts.push_back(block.kept[k++]);
+      for (pl::Index k = 0; k < width; ++k)
+        data.clusters(row, k) = block.clusters[source * width + k];
+      if (!block.kept.empty()) data.kept.push_back(block.kept[i]);
     }
     return data;
   }
@@ -211,11 +173,9 @@ class CsvReader final : public Reader {
              : ", from the first rows. Leave out --stream, or --formula");
   }
 
-  csv::Reader reader_;
   Columns columns_;
   Learner learner_{columns_, options_};
   bool is_settled_;
-  std::string first_gap_;
 };
 
 }  // namespace cli

@@ -12,17 +12,19 @@
 
 namespace cli {
 
-/// The different texts, sorted, in a column of `label_text`s. There are none if all are plainly
-/// spelt, which leaves a column of numbers. Fails if they cannot be classes.
-inline Names numerals_in(const pl::Table& table, const std::string& name, char decimal_mark) {
+/// The different texts of a column, sorted. Numerals are `label_text`s, which must be fit for
+/// classes; if all are plainly spelt they give none, which leaves a column of numbers.
+inline Names labels_in(const pl::Table& table, const std::string& name, bool are_numerals,
+                       char decimal_mark) {
   const tables::Cells& column = cells(table[name]);
   std::set<int> codes;
   std::map<double, std::string> by_number;
   Names labels;
-  bool are_plain = true;
-  for (pl::Index row = 0; row < table.rows(); ++row) {
+  bool are_plain = are_numerals;
+  for (pl::Index row = 0; row < column.codes.size(); ++row) {
     if (!codes.insert(column.codes[row]).second) continue;
     const std::string& label = labels.emplace_back((*column.texts)[column.codes[row]]);
+    if (!are_numerals) continue;
     const double number =
         parse_plain(label).value_or(csv::parse_number(label, decimal_mark).value_or(0));
     // From 2^53 on, it is whole numbers that differ and still round alike.
@@ -34,8 +36,7 @@ inline Names numerals_in(const pl::Table& table, const std::string& name, char d
     }
     if (labels.size() > max_classes) {
       fail(tables::place(table, row, {name}), ": the target has more than ", max_classes,
-           " different values, which look like measurements rather than classes. Add --task",
-           " regression");
+           " values, which look like measurements rather than classes. Add --task regression");
     }
     are_plain = are_plain && is_exact && label == exact_text(number);
   }

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cmath>
 #include <map>
 #include <string>
 #include <utility>
@@ -17,8 +16,8 @@ struct Block {
   pl::Table table;  ///< The features and the target.
   std::vector<double> weights;
   std::vector<bool> held;
-  std::vector<int> clusters;  ///< Row by row.
-  Names kept;                 ///< Row by row.
+  pl::detail::List<int> clusters;  ///< Row by row.
+  std::vector<Names> kept;
 
   bool is_fitted(std::size_t i) const { return weights[i] > 0 && (held.empty() || !held[i]); }
 };
@@ -29,42 +28,38 @@ class Learner {
   Learner(const Columns& columns, const TableOptions& options)
       : columns_(columns), options_(options) {}
 
-  /// Without a formula, every block that passes here adds to the levels.
+  /// The features that the flags pick take their levels from every block that passes here.
   void count(const Block& block) {
     rows_ += block.weights.size();
-    for (const std::string& name : block.table.names()) {
-      const tables::Cells& column = cells(block.table[name]);
-      if (column.texts == nullptr) continue;
-      pl::detail::List<Use>& uses = uses_[name];
-      uses.resize(column.texts->size());
+    for (const ColumnReader* feature : columns_.features) {
+      const tables::Cells& column = cells(block.table[feature->name]);
+      pl::detail::List<bool*> marks(column.texts != nullptr ? column.texts->size() : 0);
       for (std::size_t i = 0; const int code : column.codes) {
-        uses[code] = std::max(uses[code], block.is_fitted(i++) ? Use::fitted : Use::unfitted);
+        if (marks[code] == nullptr) marks[code] = &is_fitted_[feature][(*column.texts)[code]];
+        *marks[code] |= block.is_fitted(i++);
       }
     }
   }
 
-  /// `block` is the last that was counted. Numerals are taken from it alone.
-  Schema by_flags(const Block& block, char decimal_mark) const {
-    const pl::Table& table = block.table;
+  /// A target takes its classes from this table alone.
+  Schema by_flags(const pl::Table& table) {
     tables::PlainDesign plain;
     for (const ColumnReader* column : columns_.features) {
-      plain.features.push_back({column->name, levels_of_feature(*column, table)});
+      plain.features.push_back({column->name, tables::Dictionary(levels_of(*column))});
     }
     bool has_numerals = false;
     for (const ColumnReader* column : columns_.targets) {
+      const std::string& name = column->name;
       has_numerals = column->kind == Kind::numeral;
-      set_target(plain, column->name,
-                 has_numerals ? numerals_in(table, column->name, decimal_mark)
-                              : levels(*column, table, Use::unfitted));
-      if (!reference(*column) || plain.classes[0] == plain.classes.minCoeff()) continue;
-      fail("--categorical names ", in_quotes(*reference(*column)), " as the first class, but",
-           " classes that are numbers go in ascending order; name only the column");
+      const char mark = columns_.context.decimal_mark.value_or('.');
+      set_target(plain, name, in_order(name, labels_in(table, name, has_numerals, mark)));
+      if (!columns_.references.contains(name) || plain.classes[0] == plain.classes.minCoeff())
+        continue;
+      fail("classes that are numbers go in ascending order; name only the column in --categorical");
     }
-    Schema schema{.design = make_design(std::move(plain), options_.memory_limit),
-                  .missing = options_.missing,
-                  .has_numerals = has_numerals};
+    Schema schema{make_design(std::move(plain), options_.memory_limit), options_.missing};
     if (schema.features == 0) fail("every feature of ", origin(table).name, " has a single value");
-    for (const auto& entry : columns_.references) schema.declared.insert(entry.first);
+    schema.has_numerals = has_numerals;
     return schema;
   }
 
@@ -81,6 +76,9 @@ class Learner {
       table.add(read.has(name) ? read[name] : pl::Column(name, Eigen::VectorXd::Zero(read.rows())));
     }
     const pl::Design design(columns_.formula, table, options_.memory_limit);
+    for (const ColumnReader& column : columns_.columns) {
+      if (column.has_twins) options_.note("warning: " + column.objection);
+    }
     if (design.features() == 0) fail("the formula has no term to fit");
     if (options_.target_use == Target::number && !design.classes().empty()) {
       fail("the target must be a number here, but ", in_quotes(design.response()),
@@ -90,61 +88,48 @@ class Learner {
   }
 
  private:
-  /// The most that any row with a level does for it.
-  enum class Use : char { dropped, unfitted, fitted };
+  static constexpr auto no_fitted_row = "no row is left to fit: all are held out or of weight 0";
 
-  static constexpr const char* no_fitted_row =
-      "no row is left to fit: all are held out or of weight 0";
-
-  std::optional<std::string> reference(const ColumnReader& column) const {
-    const auto found = columns_.references.find(column.name);
-    return found == columns_.references.end() ? std::nullopt : found->second;
-  }
-
-  /// Those of at least this use; none for numbers. They are sorted, so that the order of the rows
-  /// does not matter, but with any reference in front.
-  Names levels(const ColumnReader& column, const pl::Table& table, Use least) const {
-    Names order;
-    if (column.kind == Kind::number) return order;
-    for (pl::Index code = 0; const Use use : uses_.at(column.name)) {
-      const std::string& level = (*cells(table[column.name]).texts)[code++];
-      if (use >= least) order.push_back(level);
+  /// Puts any reference in front.
+  Names in_order(const std::string& column, Names sorted) const {
+    const auto reference = columns_.references.find(column);
+    if (reference == columns_.references.end()) return sorted;
+    const auto first = std::ranges::find(sorted, csv::level_of(reference->second));
+    if (first == sorted.end()) {
+      fail("--categorical names the reference ", in_quotes(reference->second), ", but column ",
+           in_quotes(column),
+           " lacks it, or its rows are all held out or of weight 0. Choose among ", listed(sorted));
     }
-    if (order.empty()) fail(no_fitted_row);
-    std::ranges::sort(order);
-    const auto wanted = reference(column);
-    const auto first = wanted ? std::ranges::find(order, csv::level_of(*wanted)) : order.begin();
-    if (first == order.end()) {
-      fail("--categorical names the reference ", in_quotes(*wanted), ", but column ",
-           in_quotes(column.name), " has only ", listed(order),
-           least == Use::fitted ? ", besides any whose rows are all held out or of weight 0" : "");
-    }
-    std::rotate(order.begin(), first, first + 1);
-    return order;
+    std::rotate(sorted.begin(), first, first + 1);
+    return sorted;
   }
 
   /// Also tells the user of them.
-  tables::Dictionary levels_of_feature(const ColumnReader& column, const pl::Table& table) const {
-    if (column.holds_numbers()) return {};
-    const std::string& name = column.name;
-    const tables::Dictionary fitted(levels(column, table, Use::fitted));
-    Names others = levels(column, table, Use::unfitted);
-    if (column.kind == Kind::text && others.size() > 10 && 2 * others.size() > rows_) {
-      fail(origin(table).name, ", column ", in_quotes(name), ": ", others.size(),
+  Names levels_of(const ColumnReader& feature) {
+    if (feature.holds_numbers()) return {};
+    const std::string& name = feature.name;
+    const auto& all = is_fitted_[&feature];
+    if (feature.kind == Kind::text && all.size() > 10 && 2 * all.size() > rows_) {
+      fail(columns_.context.lines.name, ", column ", in_quotes(name), ": ", all.size(),
            " different texts in ", rows_, " rows look like names rather than levels. Add --ignore ",
            shell_word(name), ", or --categorical ", shell_word(name));
     }
-    std::erase_if(others, [&](const std::string& level) { return fitted.find(level) >= 0; });
+    Names levels;
+    Names others;
+    for (const auto& [level, is_fitted] : all) (is_fitted ? levels : others).push_back(level);
+    if (levels.empty()) fail(no_fitted_row);
+    levels = in_order(name, levels);
     options_.note(
-        text("column ", in_quotes(name), " has ", counted(fitted.size(), "level"), " (",
-             listed(fitted.texts()), "); the reference is ", in_quotes(fitted[0]),
+        text("column ", in_quotes(name), " has ", counted(levels.size(), "level"), " (",
+             listed(levels), "); the reference is ", in_quotes(levels[0]),
              others.empty() ? "" : ". Left out, as no fitted row has them: ", listed(others)));
-    return fitted;
+    return levels;
   }
 
   const Columns& columns_;
   const TableOptions& options_;
-  std::map<std::string, pl::detail::List<Use>> uses_;  ///< Of each column's levels, by code.
+  /// For each feature, its levels; sorted, so that the order of the rows does not matter.
+  std::map<const ColumnReader*, std::map<std::string, bool>> is_fitted_;
   std::size_t rows_ = 0;
 };
 

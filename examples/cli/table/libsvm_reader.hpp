@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cmath>
 #include <sstream>
 #include <utility>
 
@@ -28,7 +27,7 @@ class LibsvmReader final : public Reader {
       fail(lines.name, " is a LIBSVM file, with the target first on each line, so flags about",
            " columns and cells do not apply. If it is a table, add --format csv");
     }
-    if (schema == nullptr) settle({});
+    settle(schema_.design.classes());
     schema_.zero_based |= options.zero_based;
   }
 
@@ -50,24 +49,20 @@ class LibsvmReader final : public Reader {
     }
     if (data.rows() > 0) parse(std::move(block += '\n'), data);
     if (!labels.empty()) find_classes(std::move(labels), data);
-    if (options_.hold_out) {
-      data.held =
-          options_.hold_out({data.y.data(), data.rows()}, {data.weights.data(), data.rows()});
-    }
+    const std::span y(data.y.data(), data.rows());
+    if (options_.hold_out) data.held = options_.hold_out(y, {data.weights.data(), y.size()});
     counts_.kept += data.rows();
     if (counts_.kept == 0) fail(lines_.name, " has no rows");
     return data;
   }
 
   void skim() override {
-    while (read(block_rows()).rows() > 0) {
+    while (read(block_rows).rows() > 0) {
     }
   }
 
-  bool may_widen() const override { return true; }
-  std::size_t block_rows() const override { return 4 * sample_rows; }
-
  private:
+  /// The design has only the target, as X comes ready made.
   void settle(const Names& labels) {
     tables::PlainDesign plain;
     set_target(plain, "label", labels);
@@ -101,17 +96,11 @@ class LibsvmReader final : public Reader {
 
   /// From the labels as they are spelt, since as numbers some would merge.
   void find_classes(Names labels, Data& data) {
-    for (pl::Index i = 0; std::string & label : labels) label = csv::label_text(label, data.y[i++]);
-    if (std::exchange(finds_classes_, false)) {
-      settle(numerals_in(pl::Table({{"label", labels}}, {lines_.name, data.lines}), "label", '.'));
-    }
+    for (pl::Index i = 0; auto& label : labels) label = csv::label_text(label, data.y[i++]);
+    const pl::Table table({{"label", labels}}, {lines_.name, data.lines});
+    if (std::exchange(finds_classes_, false)) settle(labels_in(table, "label", true, '.'));
     if (!schema_.has_classes()) return;
-    const tables::Dictionary known(schema_.design.classes());
-    const Eigen::VectorXd& classes = encoding(schema_.design)->classes;
-    for (pl::Index i = 0; const std::string& label : labels) {
-      const int code = known.find(label);
-      data.y[i++] = code < 0 ? tables::no_number : classes.size() > 0 ? classes[code] : code;
-    }
+    data.y = schema_.design.apply(table, {pl::ApplyOptions::Response::lenient}).y;
   }
 
   bool finds_classes_;

@@ -23,12 +23,6 @@ Format find_format(const Lines& lines, const TableOptions& options) {
 
 }  // namespace
 
-std::string missing_by_column(const RowCounts& counts) {
-  Names entries;
-  for (const auto& [column, count] : counts.missing) entries.push_back(text(column, ' ', count));
-  return listed(entries);
-}
-
 std::unique_ptr<Reader> make_reader(Lines& lines, const TableOptions& options,
                                     const Schema* schema) {
   if (find_format(lines, options) == Format::csv)

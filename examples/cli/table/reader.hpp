@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <string>
 
 #include "shared/data.hpp"
 #include "shared/schema.hpp"
@@ -13,9 +12,6 @@
 namespace cli {
 
 using csv::Line, csv::Lines;
-
-/// "age 3, income 12".
-std::string missing_by_column(const RowCounts& counts);
 
 class Reader {
  public:
@@ -27,16 +23,13 @@ class Reader {
   /// Settles the schema from the whole file instead, and keeps none of the rows.
   virtual void skim() = 0;
 
-  /// Whether later rows could add features to those of the first block.
-  virtual bool may_widen() const = 0;
-
-  /// A multiple of `sample_rows` that takes a few megabytes.
-  virtual std::size_t block_rows() const = 0;
-
-  const Names& kept_names() const { return kept_names_; }
-  bool has_target() const { return has_target_; }
   const Schema& schema() const { return schema_; }
   const RowCounts& counts() const { return counts_; }
+
+  Names kept_names;
+  bool has_target = true;
+  bool may_widen = true;  ///< Later rows could add features to those of the first block.
+  std::size_t block_rows = 4 * sample_rows;  ///< Whole runs of rows, which take a few megabytes.
 
  protected:
   Reader(Lines& lines, const TableOptions& options, const Schema* schema)
@@ -46,8 +39,6 @@ class Reader {
   const TableOptions& options_;
   Schema schema_;
   RowCounts counts_;
-  Names kept_names_;
-  bool has_target_ = true;
 };
 
 /// The one that suits the file. A `schema`, if given, is followed in place of the options' choice

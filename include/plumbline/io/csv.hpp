@@ -22,17 +22,15 @@ inline Table read_csv(const detail::io::Source& file, const CsvOptions& options 
   settings.note = [&](const std::string& note) { notes.push_back(note); };
   Lines lines(file, file.stream != nullptr ? "the input" : printable(file.path.string()), settings);
   Reader reader(lines, options.missing);
-  const Header& header = reader.header;
-  reader.declare(header.positions(options.categorical, "categorical"), Kind::categorical);
-  reader.declare(header.positions(options.numeric, "numeric"), Kind::number);
-  const Positions ignored = header.positions(options.ignore, "ignore");
-  const Positions chosen = options.features.empty()
-                               ? reader.all_but(ignored)
-                               : header.positions(options.features, "features");
+  reader.declare(options.categorical, Kind::categorical);
+  reader.declare(options.numeric, Kind::number);
+  const Positions ignored = reader.header.positions(options.ignore, "ignore");
+  Positions chosen = reader.header.positions(options.features, "features");
+  if (chosen.empty()) chosen = reader.all_but({ignored});
   for (const std::size_t j : std::set(chosen.begin(), chosen.end())) {
     if (std::count(ignored.begin(), ignored.end(), j) == 0) reader.add_as_found(j, true);
   }
-  reader.start();
+  reader.start(reader.columns.size());
   while (reader.next() != nullptr) reader.keep();
   return reader.take(notes);
 }

@@ -61,10 +61,12 @@ class ColumnReader {
     last = value_of(cell);  // After an objection nothing is checked.
   }
 
-  /// Adds `last` to the block.
+  /// That of the latest row's level, or -1.
+  int code() const { return is_nan(last) ? -1 : static_cast<int>(last); }
+
+  /// Adds the latest row to the block.
   void keep() {
-    kind == Kind::number ? cells_.numbers.push_back(last)
-                         : cells_.codes.push_back(is_nan(last) ? -1 : static_cast<int>(last));
+    kind == Kind::number ? cells_.numbers.push_back(last) : cells_.codes.push_back(code());
   }
 
   Column take() {
@@ -87,8 +89,6 @@ class ColumnReader {
   bool may_be_text = false;  ///< For advice.
   bool is_lenient = false;   ///< A cell that is no number is missing.
   bool defers = false;       ///< What cannot be read is the `objection`, not yet an error.
-  bool is_doubtful = false;  ///< Its words are like dates or measurements.
-  bool is_in_table = true;   ///< If not, only `last` is of use.
 
   std::string objection;
   bool has_twins = false;   ///< The objection is to two levels that are nearly the same.

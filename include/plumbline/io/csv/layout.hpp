@@ -24,9 +24,10 @@ struct Layout {
   std::size_t last_heading_line = 0;
 };
 
+inline bool is_word(std::string_view cell) { return !is_missing_word(cell) && !is_number(cell); }
+
 /// The records of the first lines, less the empty and the malformed ones.
-class Preview {
- public:
+struct Preview {
   Preview(const Lines& lines, char delimiter, std::size_t first_line) {
     Splitter splitter(delimiter);
     for (const Line& line : lines.sample()) {
@@ -42,24 +43,6 @@ class Preview {
     for (const auto& [size, count] : sizes) {
       if (count >= rows) std::tie(width, rows) = std::pair(size, count);
     }
-    find_numeric_columns();
-  }
-
-  /// Of the numeric columns, those where this record has a number; or else a word.
-  std::size_t numbers_in(const Record& record) const { return count_in(record, is_number); }
-  std::size_t words_in(const Record& record) const { return count_in(record, is_word); }
-
-  static bool is_word(std::string_view cell) { return !is_missing_word(cell) && !is_number(cell); }
-
-  std::vector<Record> records;
-  std::vector<std::size_t> last_lines;
-  std::size_t width = 0;
-  std::size_t filled_width = 0;
-  std::vector<std::size_t> numeric_columns;
-  double numeric_share = 0;
-
- private:
-  void find_numeric_columns() {
     std::vector<std::size_t> numbers(width);
     std::vector<std::size_t> words(width);
     for (std::size_t i = records.size() / 2; i < records.size(); ++i) {
@@ -77,14 +60,21 @@ class Preview {
     numeric_share = static_cast<double>(numeric_columns.size()) / std::max(filled, 1.0);
   }
 
-  std::size_t count_in(const Record& record, bool (*test)(std::string_view)) const {
-    std::size_t count = 0;
-    for (const std::size_t j : numeric_columns) {
-      if (j >= record.size()) break;
-      if (test(record[j])) ++count;
-    }
-    return count;
+  /// In how many of the numeric columns the cell of this record passes the test.
+  template <class Test>
+  std::size_t count(const Record& record, const Test& test) const {
+    const auto end =
+        std::lower_bound(numeric_columns.begin(), numeric_columns.end(), record.size());
+    const auto passes = [&](std::size_t j) { return test(record[j]); };
+    return static_cast<std::size_t>(std::count_if(numeric_columns.begin(), end, passes));
   }
+
+  std::vector<Record> records;
+  std::vector<std::size_t> last_lines;
+  std::size_t width = 0;
+  std::size_t filled_width = 0;
+  std::vector<std::size_t> numeric_columns;
+  double numeric_share = 0;
 };
 
 /// Above the first row of numbers, the first record with the most words, if it spans the data.
@@ -94,10 +84,10 @@ inline std::optional<std::size_t> find_header(const Preview& preview) {
   for (std::size_t i = 0; i < preview.records.size(); ++i) {
     const Record& record = preview.records[i];
     if (record.size() < preview.filled_width) continue;
-    if (2 * preview.numbers_in(record) > preview.numeric_columns.size()) break;
-    if (header && preview.words_in(record) == 0 && !preview.numeric_columns.empty()) continue;
+    if (2 * preview.count(record, is_number) > preview.numeric_columns.size()) break;
+    if (header && preview.count(record, is_word) == 0 && !preview.numeric_columns.empty()) continue;
     std::size_t words = 0;
-    for (std::size_t j = 0; j < record.size(); ++j) words += Preview::is_word(record[j]) ? 1U : 0U;
+    for (std::size_t j = 0; j < record.size(); ++j) words += is_word(record[j]) ? 1U : 0U;
     const bool is_comment = starts_with(record[0], "# ") && header && words == most;
     const bool follows_comment = header && starts_with(preview.records[*header][0], "#");
     if (words > most || (words == most && words > 0 && follows_comment && !is_comment)) {
@@ -106,7 +96,7 @@ inline std::optional<std::size_t> find_header(const Preview& preview) {
     }
   }
   if (header && !preview.numeric_columns.empty() &&
-      2 * preview.words_in(preview.records[*header]) < preview.numeric_columns.size()) {
+      2 * preview.count(preview.records[*header], is_word) < preview.numeric_columns.size()) {
     return {};
   }
   return header;
@@ -134,14 +124,13 @@ inline char find_delimiter(const Lines& lines, std::optional<std::size_t> header
 
 inline bool is_units_row(const Preview& preview, const Record& record, const Settings& options) {
   const MissingCodes codes(options.missing);
-  const auto is_failed_value = [&](std::size_t j) {
-    const std::string cell = lower_case(record[j]);
+  const auto is_failed_value = [&](std::string_view raw) {
+    const std::string cell = lower_case(raw);
     const bool is_formula_error = cell.size() > 1 && starts_with(cell, "#");
-    return codes.has(record[j]) || is_formula_error || cell == "?" || ends_with(cell, "inf");
+    return codes.has(raw) || is_formula_error || cell == "?" || ends_with(cell, "inf");
   };
-  return preview.numbers_in(record) == 0 && preview.words_in(record) >= 2 &&
-         std::none_of(preview.numeric_columns.begin(), preview.numeric_columns.end(),
-                      is_failed_value);
+  return preview.count(record, is_number) == 0 && preview.count(record, is_word) >= 2 &&
+         preview.count(record, is_failed_value) == 0;
 }
 
 /// R's write.table starts each row with its name in quotes, and gives that column no heading.
@@ -174,7 +163,7 @@ inline void refuse_split_decimals(const Lines& lines, const Record& record, std:
   }
   if (record.size() <= columns || record.size() > columns + splits) return;
   reject(
-      lines.place(record.line()), " has ", counted(record.size(), "cell"), " for ",
+      lines.place(record.line), " has ", counted(record.size(), "cell"), " for ",
       counted(columns, "name"), ". If ", in_quotes(example), " or the like is one number, with a",
       " decimal comma or a comma between thousands, put such numbers in quotes, or save the file",
       " with semicolons between the cells. If not, a cell has a comma or a name is missing");
@@ -188,7 +177,7 @@ inline Layout find_layout(const Lines& lines) {
       options.delimiter ? *options.delimiter : find_delimiter(lines, options.header_line);
   const Preview preview(lines, layout.delimiter, first_line);
   const auto& records = preview.records;
-  if (first_line > 0 && (records.empty() || records[0].line() != first_line)) {
+  if (first_line > 0 && (records.empty() || records[0].line != first_line)) {
     reject(lines.place(first_line), ", which ", options.option("header_line"),
            " names, is empty, has an unmatched quote, or is not among the first ",
            counted(lines.sample().size(), "line"));
@@ -196,7 +185,7 @@ inline Layout find_layout(const Lines& lines) {
   if (records.empty()) reject(lines.name, " has no rows");
   for (const Record& record : records) {
     if (record.size() <= max_columns) continue;
-    reject(lines.place(record.line()), " has more than the limit of ", max_columns, " columns");
+    reject(lines.place(record.line), " has more than the limit of ", max_columns, " columns");
   }
   if (options.header_line == 0U) {
     for (std::size_t j = 1; j <= preview.filled_width; ++j) layout.names.push_back(text(j));
@@ -212,10 +201,10 @@ inline Layout find_layout(const Lines& lines) {
     return layout;
   }
   if (!header) {
-    if (records.size() > 1 && preview.numbers_in(records[0]) == 0) {
+    if (records.size() > 1 && preview.count(records[0], is_number) == 0) {
       refuse_split_decimals(lines, records[1], records[0].size(), layout.delimiter);
     }
-    reject(lines.place(records[0].line()), ": no line above the data has a name for each of the ",
+    reject(lines.place(records[0].line), ": no line above the data has a name for each of the ",
            counted(preview.filled_width, "column"), ", with the cells split at ",
            layout.delimiter == '\t' ? "tabs" : in_quotes(text(layout.delimiter)), ". Add ",
            options.option("header_line", "0"),
@@ -225,14 +214,14 @@ inline Layout find_layout(const Lines& lines) {
   layout.names = names_in(records[*header]);
   layout.last_heading_line = preview.last_lines[*header];
   if (*header > 0) {
-    options.note(text("took line ", records[*header].line(),
+    options.note(text("took line ", records[*header].line,
                       " as the header and passed over what is above it; ",
                       options.option("header_line"), " chooses another"));
   }
   const std::size_t below = *header + 1;
   if (below < records.size() && is_units_row(preview, records[below], options)) {
     layout.last_heading_line = preview.last_lines[below];
-    options.note(text("passed over line ", records[below].line(),
+    options.note(text("passed over line ", records[below].line,
                       ", which is under the header and has no numbers, as a row of units"));
   }
   return layout;

@@ -26,17 +26,19 @@ class Reader {
         rows_(lines, header) {}
 
   /// These are to be `categorical` or of `number`s, whatever they look like.
-  void declare(const Positions& positions, Kind kind) {
-    for (const std::size_t j : positions) {
-      if (declared_.emplace(j, kind).first->second == kind) continue;
-      reject(settings_.option("numeric"), " and ", settings_.option("categorical"), " both name ",
-             in_quotes(header.name(j)));
+  Positions declare(const Names& names, Kind kind) {
+    Positions found = header.positions(names, kind == Kind::number ? "numeric" : "categorical");
+    for (const std::size_t j : found) {
+      if (declared.emplace(j, kind).first->second == kind) continue;
+      reject(in_quotes(header.name(j)), " cannot be both numeric and categorical");
     }
+    return found;
   }
 
   /// The other columns that have names. One that has none, but holds something, gets a note.
-  Positions all_but(const Positions& positions) const {
-    const std::set left_out(positions.begin(), positions.end());
+  Positions all_but(std::initializer_list<Positions> lists) const {
+    std::set<std::size_t> left_out;
+    for (const Positions& list : lists) left_out.insert(list.begin(), list.end());
     Positions others;
     for (std::size_t j = 0; j < header.size(); ++j) {
       if (left_out.count(j) > 0) continue;
@@ -66,9 +68,9 @@ class Reader {
 
   /// As declared, or by the first rows. One number makes it numeric: a word is then a mistake.
   ColumnReader& add_as_found(std::size_t j, bool defers = false) {
-    ColumnReader& column = add(j, declared_.count(j) > 0 ? declared_[j] : Kind::number);
+    ColumnReader& column = add(j, declared.count(j) > 0 ? declared[j] : Kind::number);
     column.may_be_text = true;
-    if (declared_.count(j) > 0) return column;
+    if (declared.count(j) > 0) return column;
     column.defers = defers;
     column.allows_leading_zeros = false;
     const std::vector<const Record*> records = first_values(j);
@@ -78,24 +80,28 @@ class Reader {
       if (resembles_number((*record)[j])) ++near_numbers;
     }
     if (!records.empty()) column.kind = Kind::text;
-    column.is_doubtful = 2 * near_numbers > records.size();
+    if (2 * near_numbers <= records.size()) return column;
+    // Dates and measurements would otherwise become thousands of levels.
+    column.objection =
+        text(column.place(records[0]->line), ": ", in_quotes((*records[0])[j]),
+             " is neither a plain number nor a word. Add ", settings_.option("ignore", column.name),
+             ", or ", settings_.option("categorical", column.name), " to make each value a level");
     return column;
   }
 
-  void start() {
+  /// Only the first so many columns go into the table. Of the others, `last` is all there is.
+  void start(std::size_t table_columns) {
+    table_columns_ = table_columns;
     if (!context.decimal_mark) learn_decimal_mark();
-    std::vector<const ColumnReader*> doubtful;
     for (ColumnReader& column : columns) {
-      if (column.is_doubtful && column.defers) column.objection = doubt({&column});
-      if (column.is_doubtful && !column.defers) doubtful.push_back(&column);
+      if (!column.defers && !column.objection.empty()) reject(column.objection);
       if (!column.defers || column.kind != Kind::number) continue;
       // What is no column of numbers is kept as text, which a formula may declare to be levels.
       ColumnReader trial = column;
-      for (const Record& record : rows_.sample()) trial.read(record[trial.position], record.line());
+      for (const Record& record : rows_.sample()) trial.read(record[trial.position], record.line);
       column.objection = trial.objection;
       if (!trial.objection.empty()) column.kind = Kind::text;
     }
-    if (!doubtful.empty()) reject(doubt(doubtful));
   }
 
   /// Reads a row into the `last` of each column. Null at the end, and valid until the next call.
@@ -106,27 +112,22 @@ class Reader {
       return nullptr;
     }
     refuse_total(*record);
-    line_ = record->line();
+    line_ = record->line;
     ++count_;
     for (ColumnReader& column : columns) column.read((*record)[column.position], line_);
     return record;
   }
 
   void keep() {
-    kept_lines_.push_back(line_);
-    for (ColumnReader& column : columns) {
-      if (column.is_in_table) column.keep();
-    }
+    lines_.push_back(line_);
+    for (std::size_t k = 0; k < table_columns_; ++k) columns[k].keep();
     context.bytes += 16 * (columns.size() + 1);  // Arrays grow by doubling.
     context.lines.check_memory(context.bytes);
   }
 
   Table take(const Names& notes = {}) {
-    Table table({},
-                {context.lines.name, std::exchange(kept_lines_, {}), context.codes.texts, notes});
-    for (ColumnReader& column : columns) {
-      if (column.is_in_table) table.add(column.take());
-    }
+    Table table({}, {context.lines.name, std::exchange(lines_, {}), context.codes.texts, notes});
+    for (std::size_t k = 0; k < table_columns_; ++k) table.add(columns[k].take());
     context.bytes = 0;
     return table;
   }
@@ -134,18 +135,9 @@ class Reader {
   const Header header;
   Context context;
   std::deque<ColumnReader> columns;
+  std::map<std::size_t, Kind> declared;
 
  private:
-  /// Dates and measurements would otherwise become thousands of levels.
-  std::string doubt(const std::vector<const ColumnReader*>& all) const {
-    std::string names;
-    for (const ColumnReader* column : all) names += (names.empty() ? "" : ",") + column->name;
-    const Record& record = *first_values(all[0]->position)[0];
-    return text(all[0]->place(record.line()), ": ", in_quotes(record[all[0]->position]),
-                " is neither a plain number nor a word. Add ", settings_.option("ignore", names),
-                ", or ", settings_.option("categorical", names), " to make each value a level");
-  }
-
   /// Takes the mark that most of the first rows' numbers need.
   void learn_decimal_mark() {
     std::size_t points = 0;
@@ -175,9 +167,9 @@ class Reader {
     for (const ColumnReader& column : columns) {
       if (column.position == j && column.kind == Kind::categorical) return;
     }
-    reject(context.lines.place(record.line()), ", column ", in_quotes(header.name(j)), ": ",
+    reject(context.lines.place(record.line), ", column ", in_quotes(header.name(j)), ": ",
            in_quotes(record[j]), " looks like the start of a row of sums. Add ",
-           settings_.skipping(record.line()), ", or ",
+           settings_.skipping(record.line), ", or ",
            settings_.option("categorical", header.name(j)), " if it is a level");
   }
 
@@ -196,8 +188,8 @@ class Reader {
 
   const Settings& settings_ = context.lines.settings;
   Rows rows_;
-  std::map<std::size_t, Kind> declared_;
-  std::vector<std::size_t> kept_lines_;
+  std::vector<std::size_t> lines_;  ///< Of the rows that are kept.
+  std::size_t table_columns_ = 0;
   std::size_t count_ = 0;
   std::size_t line_ = 0;
 };

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <deque>
 #include <map>
@@ -22,19 +21,15 @@ class Header : public Layout {
   explicit Header(const Lines& lines) : Layout(find_layout(lines)), lines_(lines) {
     for (std::size_t j = 0; j < size(); ++j) {
       by_lower_case_.emplace(lower_case(name(j)), j);
-      if (!names[j].empty()) named_size = j + 1;
+      if (names[j].empty()) continue;
+      named.push_back(names[j]);
+      named_size = j + 1;
     }
   }
 
   std::size_t size() const { return names.size(); }
   /// A column without a name goes by its position, from 1.
   std::string name(std::size_t j) const { return names[j].empty() ? text(j + 1) : names[j]; }
-
-  Names named() const {
-    Names all = names;
-    all.erase(std::remove(all.begin(), all.end(), ""), all.end());
-    return all;
-  }
 
   /// Case matters only where it tells two columns apart.
   std::optional<std::size_t> find(const std::string& name) const {
@@ -56,11 +51,10 @@ class Header : public Layout {
   /// `asker` is who wants it, for the message if it is not there.
   std::size_t position(const std::string& name, const std::string& asker) const {
     if (const auto found = find(name)) return *found;
-    reject(lines_.name, ": ", no_such_column(name, named()), ". It is asked for by ", asker,
-           ", and the columns are ", listed(named()),
-           size() == 1
-               ? "; if they are not split rightly, add " + lines_.settings.option("delimiter")
-               : "");
+    reject(lines_.name, ": ", no_such_column(name, named), ". It is asked for by ", asker,
+           ", and the columns are ", listed(named),
+           size() == 1 ? "; if they are split wrongly, add " + lines_.settings.option("delimiter")
+                       : "");
   }
 
   /// Each entry of this option is a name, or else several with commas between them.
@@ -76,6 +70,7 @@ class Header : public Layout {
     return found;
   }
 
+  Names named;                 ///< The names without the gaps.
   std::size_t named_size = 0;  ///< Rows may leave out the columns past this, which have no names.
 
  private:
@@ -91,7 +86,7 @@ class Rows {
     for (std::size_t bytes = 0; sample_.size() < sample_rows && bytes < sample_bytes;) {
       const Record* record = read();
       if (record == nullptr) break;
-      bytes += sample_.emplace_back(*record).bytes();
+      bytes += sample_.emplace_back(*record).cells.size() + record->size();
     }
     if (sample_.empty()) reject(lines.name, " has a header but no rows");
   }
@@ -136,19 +131,19 @@ class Rows {
     }
     if (bytes == 0) return false;
     const Record& record = splitter_.record();
-    reject(lines_.place(record.line()), ", column ", record.size() + 1,
+    reject(lines_.place(record.line), ", column ", record.size() + 1,
            ": a quote is not closed at the end of its cell. Correct it, or add ",
-           settings_.skipping(record.line()));
+           settings_.skipping(record.line));
   }
 
   void check_width(const Record& record) const {
     const bool is_short = record.size() < header_.named_size;
     if (!is_short && record.filled_size() <= header_.size()) return;
     if (!is_short) refuse_split_decimals(lines_, record, header_.size(), header_.delimiter);
-    reject(lines_.place(record.line()), " has ", counted(record.size(), "cell"),
+    reject(lines_.place(record.line), " has ", counted(record.size(), "cell"),
            ", but the table has ", counted(header_.named_size, "column"),
            is_short ? "" : " (a cell that holds the delimiter needs quotes)",
-           ". Correct it, or add ", settings_.skipping(record.line()),
+           ". Correct it, or add ", settings_.skipping(record.line),
            "; if the table is misread, add ", settings_.option("delimiter"), " or ",
            settings_.option("header_line"));
   }

@@ -26,12 +26,8 @@ inline std::string_view trimmed(std::string_view raw) {
 }
 
 /// One row of cells, without their quotes and the blanks around them.
-class Record {
- public:
-  /// The line on which it starts.
-  std::size_t line() const { return line_; }
-  std::size_t size() const { return ends_.size(); }
-  std::size_t bytes() const { return text_.size() + ends_.size(); }
+struct Record {
+  std::size_t size() const { return ends.size(); }
 
   /// The cells up to the last that holds something.
   std::size_t filled_size() const {
@@ -43,26 +39,13 @@ class Record {
   /// Empty past the end.
   std::string_view operator[](std::size_t k) const {
     if (k >= size()) return {};
-    const std::size_t start = k == 0 ? 0 : ends_[k - 1];
-    return std::string_view(text_).substr(start, ends_[k] - start);
+    const std::size_t start = k == 0 ? 0 : ends[k - 1];
+    return std::string_view(cells).substr(start, ends[k] - start);
   }
 
-  void restart(std::size_t line) {
-    line_ = line;
-    text_.clear();
-    ends_.clear();
-  }
-
-  void append(std::string_view cell) {
-    if (size() > max_columns) return;  // One more than the limit is enough to refuse it.
-    text_ += cell;
-    ends_.push_back(static_cast<std::uint32_t>(text_.size()));
-  }
-
- private:
-  std::size_t line_ = 0;
-  std::string text_;
-  std::vector<std::uint32_t> ends_;
+  std::size_t line = 0;  ///< The one on which it starts.
+  std::string cells;     ///< One after another.
+  std::vector<std::uint32_t> ends;
 };
 
 /// Splits lines into records with libcsv. A blank as delimiter stands for any run of blanks.
@@ -82,12 +65,10 @@ class Splitter {
   /// After `inside_quotes` the next line continues the record; otherwise it starts a new one.
   State add(const Line& line) {
     const bool is_continued = state_ == State::inside_quotes;
-    if (!is_continued) record_.restart(line.number);
-    if (parse(line.text, CSV_STRICT) == State::stray_quote && !is_continued) {
+    if (parse(line, CSV_STRICT) == State::stray_quote && !is_continued) {
       // A quote as in 5" is harmless, provided that it does not swallow the lines below.
       reset();
-      record_.restart(line.number);
-      if (parse(line.text, 0) != State::complete) state_ = State::stray_quote;
+      if (parse(line, 0) != State::complete) state_ = State::stray_quote;
     }
     if (state_ == State::stray_quote) reset();
     return state_;
@@ -96,18 +77,26 @@ class Splitter {
   const Record& record() const { return record_; }
 
  private:
-  State parse(std::string_view line, unsigned char rules) {
+  State parse(const Line& line, unsigned char rules) {
+    if (state_ != State::inside_quotes) {
+      record_.line = line.number;
+      record_.cells.clear();
+      record_.ends.clear();
+    }
     const auto on_cell = [](void* bytes, std::size_t size, void* self) {
       auto& splitter = *static_cast<Splitter*>(self);
       const std::string_view cell = trimmed({static_cast<const char*>(bytes), size});
-      if (!cell.empty() || splitter.delimiter_ != ' ') splitter.record_.append(cell);
+      Record& record = splitter.record_;
+      // One more than the limit is enough to refuse it.
+      if (record.size() > max_columns || (cell.empty() && splitter.delimiter_ == ' ')) return;
+      record.ends.push_back(static_cast<std::uint32_t>(record.cells.append(cell).size()));
     };
     const auto on_end = [](int /*ending*/, void* self) {
       static_cast<Splitter*>(self)->state_ = State::complete;
     };
     csv_set_opts(&parser_, rules | CSV_REPALL_NL);
     state_ = State::inside_quotes;
-    for (const std::string_view part : {line, std::string_view("\n")}) {
+    for (const std::string_view part : {std::string_view(line.text), std::string_view("\n")}) {
       if (csv_parse(&parser_, part.data(), part.size(), on_cell, on_end, this) < part.size()) {
         if (csv_error(&parser_) != CSV_EPARSE) throw std::bad_alloc();
         return state_ = State::stray_quote;
