@@ -66,9 +66,9 @@ class Columns : public csv::Reader {
     column.objection.clear();  // 1st, 2nd and 3rd are good labels.
     column.allows_leading_zeros = true;
     if (options_.target_use != Target::label || !column.holds_numbers()) return column;
-    for (const csv::Record* record : first_values(j)) {
+    for (const csv::Record& record : rows.sample()) {
       for (const char mark : {'.', ','}) {
-        const double value = csv::parse_number((*record)[j], mark).value_or(0);
+        const double value = csv::parse_number(record[j], mark).value_or(0);
         if (options_.takes_shares && value > 0 && value < 1) return column;
       }
     }

@@ -33,10 +33,11 @@ class Learner {
     rows_ += block.weights.size();
     for (const ColumnReader* feature : columns_.features) {
       const tables::Cells& column = cells(block.table[feature->name]);
-      pl::detail::List<bool*> marks(column.texts != nullptr ? column.texts->size() : 0);
+      pl::detail::List<bool> is_settled(column.texts != nullptr ? column.texts->size() : 0);
       for (std::size_t i = 0; const int code : column.codes) {
-        if (marks[code] == nullptr) marks[code] = &is_fitted_[feature][(*column.texts)[code]];
-        *marks[code] |= block.is_fitted(i++);
+        const bool is_fitted = block.is_fitted(i++);
+        if (is_settled[code]) continue;
+        is_settled[code] = is_fitted_[feature][(*column.texts)[code]] |= is_fitted;
       }
     }
   }

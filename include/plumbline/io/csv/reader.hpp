@@ -23,7 +23,7 @@ class Reader {
   Reader(Lines& lines, const Names& missing)
       : header(lines),
         context{lines, MissingCodes(missing), header.delimiter == ',' || header.delimiter == ' '},
-        rows_(lines, header) {}
+        rows(lines, header) {}
 
   /// These are to be `categorical` or of `number`s, whatever they look like.
   Positions declare(const Names& names, Kind kind) {
@@ -42,23 +42,14 @@ class Reader {
     Positions others;
     for (std::size_t j = 0; j < header.size(); ++j) {
       if (left_out.count(j) > 0) continue;
+      const auto has_value = [&](const Record& record) { return is_value(record[j]); };
       if (!header.names[j].empty()) {
         others.push_back(*header.find(header.names[j]));  // It refuses a name that two have.
-      } else if (!first_values(j).empty()) {
+      } else if (std::any_of(rows.sample().begin(), rows.sample().end(), has_value)) {
         settings_.note(text("left out column ", j + 1, ", which has no name"));
       }
     }
     return others;
-  }
-
-  /// Those of the first rows that have a value in column j.
-  std::vector<const Record*> first_values(std::size_t j) const {
-    std::vector<const Record*> found;
-    for (const Record& record : rows_.sample()) {
-      if (is_missing_word(record[j]) || context.codes.has_text_or_value(record[j])) continue;
-      found.push_back(&record);
-    }
-    return found;
   }
 
   ColumnReader& add(std::size_t j, Kind kind = Kind::number) {
@@ -73,17 +64,20 @@ class Reader {
     if (declared.count(j) > 0) return column;
     column.defers = defers;
     column.allows_leading_zeros = false;
-    const std::vector<const Record*> records = first_values(j);
+    const Record* first = nullptr;
+    std::size_t words = 0;
     std::size_t near_numbers = 0;
-    for (const Record* record : records) {
-      if (is_number((*record)[j])) return column;
-      if (resembles_number((*record)[j])) ++near_numbers;
+    for (const Record& record : rows.sample()) {
+      if (!is_value(record[j])) continue;
+      if (is_number(record[j])) return column;
+      if (words++ == 0) first = &record;
+      if (resembles_number(record[j])) ++near_numbers;
     }
-    if (!records.empty()) column.kind = Kind::text;
-    if (2 * near_numbers <= records.size()) return column;
+    if (words > 0) column.kind = Kind::text;
+    if (2 * near_numbers <= words) return column;
     // Dates and measurements would otherwise become thousands of levels.
     column.objection =
-        text(column.place(records[0]->line), ": ", in_quotes((*records[0])[j]),
+        text(column.place(first->line), ": ", in_quotes((*first)[j]),
              " is neither a plain number nor a word. Add ", settings_.option("ignore", column.name),
              ", or ", settings_.option("categorical", column.name), " to make each value a level");
     return column;
@@ -98,7 +92,7 @@ class Reader {
       if (!column.defers || column.kind != Kind::number) continue;
       // What is no column of numbers is kept as text, which a formula may declare to be levels.
       ColumnReader trial = column;
-      for (const Record& record : rows_.sample()) trial.read(record[trial.position], record.line);
+      for (const Record& record : rows.sample()) trial.read(record[trial.position], record.line);
       column.objection = trial.objection;
       if (!trial.objection.empty()) column.kind = Kind::text;
     }
@@ -106,7 +100,7 @@ class Reader {
 
   /// Reads a row into the `last` of each column. Null at the end, and valid until the next call.
   const Record* next() {
-    const Record* const record = rows_.next();
+    const Record* const record = rows.next();
     if (record == nullptr) {
       note_final_total();
       return nullptr;
@@ -134,15 +128,20 @@ class Reader {
 
   const Header header;
   Context context;
+  Rows rows;
   std::deque<ColumnReader> columns;
   std::map<std::size_t, Kind> declared;
 
  private:
+  bool is_value(std::string_view cell) const {
+    return !is_missing_word(cell) && !context.codes.has_text_or_value(cell);
+  }
+
   /// Takes the mark that most of the first rows' numbers need.
   void learn_decimal_mark() {
     std::size_t points = 0;
     std::size_t commas = 0;
-    for (const Record& record : rows_.sample()) {
+    for (const Record& record : rows.sample()) {
       for (const ColumnReader& column : columns) {
         const std::string_view cell = record[column.position];
         if (!column.holds_numbers() || context.codes.has(cell)) continue;
@@ -187,7 +186,6 @@ class Reader {
   }
 
   const Settings& settings_ = context.lines.settings;
-  Rows rows_;
   std::vector<std::size_t> lines_;  ///< Of the rows that are kept.
   std::size_t table_columns_ = 0;
   std::size_t count_ = 0;
