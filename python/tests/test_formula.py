@@ -44,7 +44,7 @@ def command(built):
         ("wage ~ . - sold", {"lasso": 20, "standardize": True}, "--lasso 20 --standardize"),
         ("wage ~ age", {"loss": "quantile:0.9"}, "--loss quantile:0.9"),
         ("wage ~ age + region | firm", {"cluster": "firm"}, "--cluster firm"),
-        ("wage ~ age", {"cluster": ["firm", "region"]}, "--cluster firm,region"),
+        ("wage ~ . - sold + region", {"cluster": ["firm", "region"]}, "--cluster firm,region"),
         ("claims ~ age + offset(log(w))", {"loss": "poisson"}, "--loss poisson --inference"),
         ("claims ~ age | firm", {"loss": "poisson"}, "--loss poisson"),
         ("sold ~ age", {"loss": "logistic"}, "--loss logistic --inference"),

@@ -98,18 +98,24 @@ class Columns : public csv::Reader {
     if (options_.target_use == Target::number) targets = {&add(target_position())};
   }
 
-  /// `.` leaves out the weights, unless the formula also names them.
+  /// `.` leaves out the weights, the clusters and what is kept, unless the formula names them too.
   tables::Formula parsed() const {
     Names offered = header.names;
     for (const std::size_t j : header.positions(options_.ignore, "ignore")) offered[j].clear();
     std::erase(offered, "");
-    try {
+    Positions apart = header.positions(options_.clusters, "cluster");
+    apart.insert(apart.end(), kept.begin(), kept.end());
+    if (!options_.weights.empty()) apart.push_back(weights_position());
+    for (const std::size_t j : apart) {
       Names others = offered;
-      if (!options_.weights.empty()) std::erase(others, header.name(weights_position()));
-      return tables::parse_formula(formula, others);
-    } catch (const pl::InvalidInput&) {
-      return tables::parse_formula(formula, offered);
+      std::erase(others, header.name(j));
+      try {
+        tables::parse_formula(formula, others);
+        offered = others;
+      } catch (const pl::InvalidInput&) {  // It is needed.
+      }
     }
+    return tables::parse_formula(formula, offered);
   }
 
   void pick_by_formula() {
