@@ -1,0 +1,19 @@
+# All that `./run demo` and `./run test` need, without root: see docs/guide/installing.md.
+name: plumbline
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - gxx
+  - cmake
+  - ninja
+  - make
+  - git
+  - pkg-config
+  - eigen
+  - nlohmann_json
+  - catch2
+  - benchmark
+  - cli11
+  - libutf8proc
+  - jq
