@@ -1,4 +1,5 @@
-# The headers, the sources of the compiled form and a CMake package. None depends on the compiler.
+# The headers, the sources of the compiled form, a CMake package and a pkg-config file. None
+# depends on the compiler, or on where it is installed.
 
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
@@ -14,6 +15,13 @@ install(FILES cmake/plumbline-config.cmake cmake/Compiled.cmake cmake/Csv.cmake 
         DESTINATION ${package_dir})
 install(DIRECTORY src DESTINATION ${package_dir})
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/plumbline)
+
+cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_INCLUDEDIR BASE_DIRECTORY ${CMAKE_INSTALL_PREFIX}
+           OUTPUT_VARIABLE include_from_prefix)
+cmake_path(RELATIVE_PATH CMAKE_INSTALL_PREFIX BASE_DIRECTORY ${CMAKE_INSTALL_FULL_DATADIR}/pkgconfig
+           OUTPUT_VARIABLE prefix_from_pc)
+configure_file(cmake/plumbline.pc.in plumbline.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/plumbline.pc DESTINATION ${CMAKE_INSTALL_DATADIR}/pkgconfig)
 
 if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_GENERATOR TGZ)

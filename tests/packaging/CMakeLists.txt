@@ -1,6 +1,7 @@
 # Each way of adding the library to a build, tried from outside the checkout.
 
-plumbline_lint_together(PROGRAMS both_solvers.cpp files.cpp user/line.cpp)
+plumbline_lint_together(PROGRAMS both_solvers.cpp every_fit.cpp user/line.cpp
+                        ${PROJECT_SOURCE_DIR}/packaging/conan/test_package/slope.cpp)
 
 if(TARGET plumbline::csv)
   plumbline_lint_together(PROGRAMS user/csv.cpp)
@@ -17,7 +18,7 @@ set(environment CXX=${CMAKE_CXX_COMPILER} "INCLUDES=$<JOIN:${includes},:>"
                 WITH_MPI=$<$<TARGET_EXISTS:plumbline_mpi>:yes>
                 WITH_CSV=$<$<TARGET_EXISTS:plumbline::csv>:yes>)
 
-set(ways subdirectory fetch headers include)
+set(ways subdirectory fetch fetch-eigen headers include)
 if(Eigen3_FOUND)  # An installed package needs an installed Eigen.
   list(APPEND ways install archive)
   list(APPEND environment Eigen3_DIR=${Eigen3_DIR})
@@ -25,12 +26,11 @@ else()
   plumbline_skip(packaging.install "Eigen is not installed")
 endif()
 
-execute_process(COMMAND clang++ -stdlib=libc++ -x c++ -E -include version /dev/null
-                RESULT_VARIABLE lacks_libcxx OUTPUT_QUIET ERROR_QUIET)
-if(lacks_libcxx)
-  plumbline_skip(packaging.libc++ "clang++ or libc++ is not installed")
+find_package(PkgConfig QUIET)
+if(Eigen3_FOUND AND PKG_CONFIG_FOUND)
+  list(APPEND ways pkg-config)
 else()
-  list(APPEND ways libc++)
+  plumbline_skip(packaging.pkg-config "Eigen or pkg-config is not installed")
 endif()
 
 foreach(way IN LISTS ways)

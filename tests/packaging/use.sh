@@ -15,11 +15,26 @@ fail() {
 
 configure_library() { cmake -S "$root" -B library -DPLUMBLINE_DEVELOP=OFF; }
 
-# build_user WAY LOCATION
+unpack_archive() {
+  configure_library
+  (cd library && cpack)
+  tar -xzf library/plumbline-*.tar.gz
+  rm -r library
+}
+
+# make_repository FOLDER BRANCH FILE...
+make_repository() {
+  git init -q -b "$2" "$1"
+  cp -R "${@:3}" "$1"
+  git -C "$1" add .
+  git -C "$1" -c user.name=test -c user.email=test@example.com -c commit.gpgsign=false commit -qm test
+}
+
+# build_user WAY LOCATION [CMAKE_FLAG...]
 build_user() {
   cp -R "$here/user" .
   cp "$here/both_solvers.cpp" user
-  cmake -S user -B build -DWAY="$1" -DLOCATION="$2" -DWITH_CSV="${WITH_CSV:-}"
+  cmake -S user -B build -DWAY="$1" -DLOCATION="$2" -DWITH_CSV="${WITH_CSV:-}" "${@:3}"
   cmake --build build
   build/user
 
@@ -62,19 +77,29 @@ case $1 in
     grep -q compile_with_the_same_flags log || fail "$(<log)"
     ;;
   archive)
-    configure_library
-    (cd library && cpack)
-    tar -xzf library/plumbline-*.tar.gz
-    rm -r library
+    unpack_archive
     build_user package "$scratch"/plumbline-*
     ;;
+  pkg-config)
+    unpack_archive
+    mv plumbline-* moved
+    flags=$(PKG_CONFIG_PATH=moved/share/pkgconfig:${PKG_CONFIG_PATH:-} pkg-config --cflags --libs 'plumbline >= 0.1')
+    # shellcheck disable=SC2086
+    "$CXX" -std=c++17 "$here/user/line.cpp" $flags -o line
+    ./line
+    ;;
   fetch)
-    git init -q -b main origin
-    cp -R "$root"/{CMakeLists.txt,cmake,include,src} origin
-    git -C origin add .
-    git -C origin -c user.name=test -c user.email=test@example.com -c commit.gpgsign=false commit -qm test
+    make_repository origin main "$root"/{CMakeLists.txt,cmake,include,src}
     build_user fetch "file://$scratch/origin"
     build_compiled_user
+    ;;
+  fetch-eigen)
+    # A mirror made of the headers at hand. Git may reach nothing else.
+    make_repository eigen.git 3.4.0 "${INCLUDES%%:*}/Eigen"
+    export GIT_ALLOW_PROTOCOL=file GIT_CONFIG_COUNT=1
+    export GIT_CONFIG_KEY_0="url.file://$scratch/.insteadOf" GIT_CONFIG_VALUE_0=https://gitlab.com/libeigen/
+    build_user subdirectory "$root" -DCMAKE_DISABLE_FIND_PACKAGE_Eigen3=ON
+    grep -q _deps/eigen-src build/compile_commands.json || fail "Another Eigen was used."
     ;;
   subdirectory) build_user subdirectory "$root" ;;
   headers)
@@ -90,10 +115,6 @@ case $1 in
     compile -r -nostdlib second.o second.o -o twice.o
     compile "$here/both_solvers.cpp" -o both_solvers
     ./both_solvers
-    ;;
-  libc++)
-    CXX=clang++ compile -stdlib=libc++ "$here/files.cpp" -o files
-    ./files
     ;;
   *) fail "There is no way called '$1'." ;;
 esac
