@@ -13,6 +13,9 @@ add_library(plumbline::plumbline ALIAS plumbline)
 target_include_directories(plumbline INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(plumbline INTERFACE cxx_std_17)
 target_link_libraries(plumbline INTERFACE Eigen3::Eigen)
+# Unoptimised, the solvers have more sections than a plain Windows object file can hold.
+target_compile_options(plumbline INTERFACE
+  $<$<AND:$<PLATFORM_ID:Windows>,$<COMPILE_LANG_AND_ID:CXX,GNU>>:-Wa,-mbig-obj>)
 
 if(PLUMBLINE_OPENMP)
   find_package(OpenMP COMPONENTS CXX)

@@ -5,6 +5,7 @@ channels:
   - nodefaults
 dependencies:
   - gxx
+  - binutils
   - cmake
   - ninja
   - make

@@ -9,6 +9,7 @@ plumbline_find_or_fetch(benchmark https://github.com/google/benchmark.git v1.8.5
 
 if(NOT Catch2_FOUND)
   list(APPEND CMAKE_MODULE_PATH ${catch2_SOURCE_DIR}/extras)
+  set_target_properties(Catch2 PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 endif()
 include(Catch)
 

@@ -37,7 +37,7 @@ class Plumbline(ConanFile):  # type: ignore[misc]
         self.info.clear()
 
     def build(self) -> None:
-        CMake(self).configure({"PLUMBLINE_DEVELOP": "OFF"})
+        CMake(self).configure({"PLUMBLINE_DEVELOP": "OFF", "CMAKE_INSTALL_MESSAGE": "NEVER"})
 
     def package(self) -> None:
         CMake(self).install()
