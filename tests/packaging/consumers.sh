@@ -7,7 +7,7 @@ root=${here%/tests/packaging}
 mkdir -p "$1"
 tools=$(realpath "$1")
 shift
-(($#)) || set -- libc++ newest windows conan vcpkg
+(($#)) || set -- libc++ newest windows stock-mingw conan vcpkg
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
@@ -38,16 +38,28 @@ with_newest() {
   on_each_isa
 }
 
-# Vectors reach the stack in different ways with and without optimisation.
-with_windows() {
-  "$root/run" install g++-mingw-w64-x86-64-posix wine wine64
+# under_wine COMPILER FLAG...
+under_wine() {
+  "$root/run" install wine wine64
+  compile "$1" /usr/include -static -Wa,-mbig-obj "${@:2}"
   # Wine would otherwise offer to download Mono and Gecko, and wait in a debugger after a crash.
-  export WINEPREFIX=$PWD/wine WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml,winedbg.exe=d'
-  for level in -O0 -O2; do
-    compile x86_64-w64-mingw32-g++-posix /usr/include "$level" -static -Wa,-mbig-obj
-    on_each_isa wine
-  done
+  export WINEPREFIX=$PWD/wine WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml,winedbg.exe=d' LC_ALL=C.UTF-8
+  on_each_isa wine
   wineserver --wait
+}
+
+with_windows() {
+  "$root/run" install g++-mingw-w64-x86-64-posix
+  under_wine x86_64-w64-mingw32-g++-posix -O2
+}
+
+# On Windows g++ may put a vector on the stack unaligned, and then move it as if it were aligned.
+# Debian and conda-forge patch that away, but conda-forge's patch can be switched off.
+with_stock-mingw() {
+  from_conda mingw gxx_impl_win-64
+  for level in -O0 -O2; do
+    under_wine "$tools/mingw/bin/x86_64-w64-mingw32-g++" -malign-vector-insn "$level"
+  done
 }
 
 with_conan() {
@@ -79,7 +91,7 @@ with_vcpkg() {
 
 for name in "$@"; do
   if ! declare -F "with_$name" >/dev/null; then
-    echo "There is no consumer called '$name': choose libc++, newest, windows, conan or vcpkg." >&2
+    echo "There is no consumer called '$name': choose libc++, newest, windows, stock-mingw, conan or vcpkg." >&2
     exit 2
   fi
   echo "== $name"

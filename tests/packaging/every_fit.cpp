@@ -2,6 +2,7 @@
 // thread and on two, and models through files. It writes into the current folder.
 
 #include <cmath>
+#include <filesystem>
 #include <iostream>
 #include <plumbline/io/json.hpp>
 #include <plumbline/plumbline.hpp>
@@ -117,21 +118,23 @@ void support_vectors(const Plane& plane) {
 }
 
 void files() {
+  const std::filesystem::path path = "modèles/model";
+  std::filesystem::create_directory(path.parent_path());
+
   // Some standard libraries have no from_chars for double.
   std::stringstream data("-1 1:0.1 2:1e-400\r\n+1 1:0.30000000000000004 2:-5e-324\n");
   const auto [X, y] = pl::read_libsvm(data);
   expect("numbers", X == MatrixXd{{0.1, 0}, {0.30000000000000004, -5e-324}});
   const pl::SvcModel model = pl::fit_svc(X, y).model;
-  pl::save_json("model", model);
-  pl::write_libsvm_model("model", pl::load_json<pl::SvcModel>("model"));  // Over the first.
-  expect("saved SVC", pl::read_libsvm_model<pl::SvcModel>("model").bias() == model.bias());
+  pl::save_json(path, model);
+  pl::write_libsvm_model(path, pl::load_json<pl::SvcModel>(path));  // Over the first.
+  expect("saved SVC", pl::read_libsvm_model<pl::SvcModel>(path).bias() == model.bias());
 
   const pl::Table table{{"y", {1, 3, 12, 14}}, {"x", {0, 1, 0, 1}}, {"side", {"e", "e", "w", "w"}}};
   const pl::Design design("y ~ x + side", table);
   const auto rows = design.apply(table);
-  pl::save_json("model", pl::TableModel(design, pl::fit_least_squares(rows.X, rows.y).model));
-  const double served =
-      pl::load_json<pl::TableModel>("model").predict_one({{"x", 2}, {"side", "w"}});
+  pl::save_json(path, pl::TableModel(design, pl::fit_least_squares(rows.X, rows.y).model));
+  const double served = pl::load_json<pl::TableModel>(path).predict_one({{"x", 2}, {"side", "w"}});
   expect("saved formula", std::abs(served - 16) < 1e-9);
 }
 

@@ -40,11 +40,21 @@ inline void check_call(bool succeeded) {
   if (!succeeded) throw std::system_error(errno, std::generic_category());
 }
 
+inline std::FILE* open_to_write(const std::filesystem::path& path,
+                                [[maybe_unused]] const char* mode) {
+#if defined(_WIN32)
+  // Only a wide name reaches every file, and msvcrt.dll refuses the mode "x".
+  return ::_wfopen(path.c_str(), L"wb");
+#else
+  return std::fopen(path.c_str(), mode);
+#endif
+}
+
 /// Opens a file, writes it and closes it.
 inline void write_file(const std::filesystem::path& path, const char* mode,
                        FunctionRef<void(std::FILE*, Sink)> writer) {
   const auto close = [](std::FILE* open) { std::fclose(open); };
-  std::unique_ptr<std::FILE, decltype(close)> file(std::fopen(path.string().c_str(), mode), close);
+  std::unique_ptr<std::FILE, decltype(close)> file(open_to_write(path, mode), close);
   check_call(file != nullptr);
   writer(file.get(), [&](std::string_view part) {
     check_call(std::fwrite(part.data(), 1, part.size(), file.get()) == part.size());
