@@ -37,11 +37,15 @@ class Plumbline(ConanFile):  # type: ignore[misc]
         self.info.clear()
 
     def build(self) -> None:
-        CMake(self).configure({"PLUMBLINE_DEVELOP": "OFF", "CMAKE_INSTALL_MESSAGE": "NEVER"})
+        CMake(self).configure(
+            {"PLUMBLINE_DEVELOP": "OFF", "CMAKE_INSTALL_MESSAGE": "NEVER"}
+        )
 
     def package(self) -> None:
         CMake(self).install()
-        copy(self, "LICENSE", self.source_folder, Path(self.package_folder) / "licenses")
+        copy(
+            self, "LICENSE", self.source_folder, Path(self.package_folder) / "licenses"
+        )
 
     def package_info(self) -> None:
         self.cpp_info.bindirs = []

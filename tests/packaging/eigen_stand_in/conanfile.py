@@ -14,5 +14,7 @@ class Eigen(ConanFile):  # type: ignore[misc]
 
     def package_info(self) -> None:
         self.cpp_info.set_property("cmake_file_name", "Eigen3")
-        self.cpp_info.components["eigen3"].set_property("cmake_target_name", "Eigen3::Eigen")
+        self.cpp_info.components["eigen3"].set_property(
+            "cmake_target_name", "Eigen3::Eigen"
+        )
         self.cpp_info.components["eigen3"].includedirs = ["include/eigen3"]
