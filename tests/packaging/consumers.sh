@@ -17,7 +17,7 @@ from_conda() { [[ -d $tools/$1 ]] || micromamba create -qy -p "$tools/$1" -c con
 # compile COMPILER INCLUDE_DIR FLAG...: only Eigen and nlohmann/json are taken from that folder.
 compile() {
   mkdir -p libraries
-  ln -sf "$2/eigen3/Eigen" "$2/nlohmann" libraries
+  ln -sf "$2"/eigen3/{Eigen,unsupported} "$2/nlohmann" libraries
   "$1" --version | sed -n 1p
   "$1" -std=c++17 -fopenmp -Wall -Wextra -Wpedantic -Wconversion -Werror -I "$root/include" \
     -isystem libraries "${@:3}" "$here/every_fit.cpp" -o every_fit.exe
@@ -34,7 +34,7 @@ with_libc++() {
 
 with_newest() {
   from_conda newest gxx 'eigen>=5' nlohmann_json
-  compile "$tools/newest/bin/g++" "$tools/newest/include" -O2
+  compile "$tools/newest/bin/g++" "$tools/newest/include"
   on_each_isa
 }
 
