@@ -14,6 +14,9 @@ FILENAME ~ /svm\/model\/models\.hpp$/ {
   if (!/^  return/) print "  /// @private"
 }
 
+# A dot product would end a summary's first sentence.
+/\/\/\// { gsub(/ \. /, " · ") }
+
 # Inner names in public signatures.
 {
   sub(/^detail::least_squares::LeastSquaresFit<[^>]*>/, "Fit<LinearModel or MultiLinearModel, LeastSquaresReport>")
