@@ -213,4 +213,5 @@ int main(int argc, char** argv) {
   if (wanted("busy")) busy_machine();
   if (wanted("rows")) more_rows();
   if (wanted("limits")) limits();
+  return 0;
 }

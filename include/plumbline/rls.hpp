@@ -3,6 +3,7 @@
 // RecursiveLeastSquares. Needs no batch solver and no threads, and compiles with -fno-exceptions
 // -fno-rtti.
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <utility>
@@ -27,7 +28,7 @@ class RecursiveLeastSquares : public detail::Annotated<Features == Eigen::Dynami
   using Model = BasicLinearModel<Scalar, Features>;
 
   /// Default options. Unless `Features` is fixed there is one feature, until `try_reset`.
-  RecursiveLeastSquares() { reset(Features > 0 ? Features : 1, {}); }
+  RecursiveLeastSquares() { reset(std::max(Features, 1), {}); }
 
   /// Forgets everything, and starts again with these options.
   [[nodiscard]] RlsStatus try_reset(Index features, const RlsOptions& options = {}) {

@@ -5,6 +5,7 @@
 
 #include "linear/plain_loops.hpp"
 #include "plumbline/least_squares.hpp"
+
 #include "support/compare.hpp"
 
 namespace linear_tests {
@@ -52,6 +53,30 @@ TEST_CASE("linear fits are optimal for any loss, penalty, bound and storage") {
     CHECK_THAT(judge(data, other.model, options).objective,
                WithinRel(dense.report.certificate.primal, 1e-8));
   }
+}
+
+TEST_CASE("long dense rows are read in place, and give the fit that columns do") {
+  using Rows = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+  const std::uint64_t seed = GENERATE(range(0U, 14U));
+  support::Random random(seed + 300);
+  const bool has_classes = seed >= 12;
+  const pl::Loss loss = smooth_losses()[seed % 6];
+  Data data = generate(random, loss, 300, 33);
+  pl::LinearOptions options =
+      has_classes ? pl::LinearOptions{.ridge = 1} : random_options(random, loss, data);
+  data.w[3] = 1;
+  if (has_classes) data.y = data.y.array().round().min(1).max(-1);
+  const auto report = [&](const auto& X) {
+    return has_classes ? pl::fit_logistic(X, data.y, data.w, options).report
+                       : pl::fit_linear(X, data.y, data.w, options).report;
+  };
+  CAPTURE(seed);
+  const double optimum = report(data.X).certificate.primal;
+  if (!has_classes)
+    options.memory_limit = 300 * 33 * sizeof(double) - 1;  // A copy would be refused.
+  const pl::LinearReport by_rows = report(Rows(data.X));
+  CHECK(by_rows.status == pl::Status::converged);
+  CHECK_THAT(by_rows.certificate.primal, WithinRel(optimum, 1e-8));
 }
 
 TEST_CASE("linear fits without room for a Gram matrix use conjugate gradients") {

@@ -17,7 +17,7 @@ class Columns {
         numbers_(all_indices(problem.features())),
         subset_(problem.rows()),
         is_whole_(true) {
-    if (!problem.X().is_sparse()) subset_.add(problem.X(), numbers_);
+    if (!problem.X().is_sparse() && problem.has_columns()) subset_.add(problem.X(), numbers_);
   }
 
   /// At least those `wanted`: if X is stored by rows, it is all or none.
@@ -133,7 +133,11 @@ class Columns {
 
  private:
   bool is_on_tiles() const { return problem_->outputs() > 1 && !view().is_sparse(); }
-  MatrixView lines() const { return view().is_sparse() ? view() : subset_.view(); }
+  MatrixView lines() const {
+    if (view().is_sparse()) return view();
+    return is_whole_ && !problem_->has_columns() ? problem_->predictors().listed_rows()
+                                                 : subset_.view();
+  }
 
   /// Several outputs run side by side, and a single one gets all the threads.
   template <class F>
@@ -146,7 +150,7 @@ class Columns {
 
   const Problem* problem_;
   Indices numbers_;
-  ColumnSubset subset_;  ///< Not used for the whole of a sparse X.
+  ColumnSubset subset_;  ///< Not used for the whole of an X that is sparse or by rows.
   bool is_whole_ = false;
 };
 

@@ -49,6 +49,9 @@ inline bool favours_sparse(const Shape& shape) {
   return density < (shape.is_sparse ? 0.67 : 0.15);
 }
 
+/// Whether dense rows are long enough to be read as they lie, and not from a copy by columns.
+inline bool favours_rows(const Shape& shape) { return shape.cols >= 32; }
+
 /// Whether a Hessian is worth storing, when conjugate gradients could do with its products.
 inline bool favours_gram(const Shape& shape, std::size_t memory_limit) {
   return shape.gram_bytes() <= static_cast<double>(memory_limit) &&

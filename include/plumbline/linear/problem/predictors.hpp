@@ -3,6 +3,7 @@
 #include <Eigen/Core>
 #include <cmath>
 #include <cstddef>
+#include <optional>
 
 #include "plumbline/data/column_subset.hpp"
 #include "plumbline/data/gram.hpp"
@@ -16,7 +17,7 @@ inline double shift_for(double mean, double deviation) {
   return std::abs(mean) > 4 * deviation ? mean : 0;
 }
 
-enum class Storage { dense_columns, sparse_columns, sparse_lines };
+enum class Storage { dense_columns, sparse_columns, dense_rows, sparse_lines };
 
 /// X as the solvers read it: the rows that count, with column j as x scale[j] - shift[j]. Most data
 /// need no change and are read in place. The rest are copied once.
@@ -46,11 +47,18 @@ class Predictors {
   Predictors& operator=(const Predictors&) = delete;
   ~Predictors() = default;
 
-  /// Takes the listed `rows` of X, or all if that is null.
-  void load(const MatrixView& X, const Indices* rows, Storage storage, std::size_t memory_limit) {
+  bool keeps_values() const { return scaled.empty() && shifted.empty(); }
+
+  /// Takes the listed `rows` of X, or all if that is null. Only an X that is `dense_rows` already
+  /// can be so.
+  void load(const MatrixView& X, const Indices* rows, Storage storage, std::size_t memory_limit,
+            int threads) {
     const bool is_sparse = storage != Storage::dense_columns;
     view_ = X;
-    if (scaled.empty() && shifted.empty() && rows == nullptr && X.is_sparse() == is_sparse &&
+    if (storage == Storage::dense_rows) {
+      return dense_rows_.emplace(X.cols()).add(X.transposed(), all_indices(X.rows()));
+    }
+    if (keeps_values() && rows == nullptr && X.is_sparse() == is_sparse &&
         (storage == Storage::sparse_lines || ColumnSubset::suits(X))) {
       return;
     }
@@ -64,11 +72,13 @@ class Predictors {
     if (is_sparse || X.is_sparse()) {
       copy_entries(X, m, source, storage);
     } else {
-      copy_dense(X.dense(), m, source);
+      copy_dense(X.dense(), m, source, threads_for(4 * entries, threads));
     }
   }
 
   const MatrixView& view() const { return view_; }
+  /// The same as a list of rows, for `dense_rows`.
+  MatrixView listed_rows() const { return dense_rows_->view().transposed(); }
 
   // Each vector ends in an entry for the ones.
   Frame frame;
@@ -81,15 +91,15 @@ class Predictors {
 
  private:
   template <class Source>
-  void copy_dense(const DenseView& X, Index m, const Source& source) {
+  void copy_dense(const DenseView& X, Index m, const Source& source, int threads) {
     dense_.resize(m, X.cols());
-    for (Index first = 0; first < m; first += 256) {  // Blocks suit either order of X.
+    parallel_for_runs(ceil_div(m, 256), 8, threads, [&](Index block) {  // It suits either order.
       for (Index j = 0; j < X.cols(); ++j) {
-        for (Index i = first; i < std::min(m, first + 256); ++i) {
+        for (Index i = 256 * block; i < std::min(m, 256 * block + 256); ++i) {
           dense_(i, j) = X(source(i), j) * frame.scale[j] - frame.shift[j];
         }
       }
-    }
+    });
     view_ = DenseView(strided(dense_));
   }
 
@@ -120,6 +130,7 @@ class Predictors {
   }
 
   DenseMatrix dense_;
+  std::optional<ColumnSubset> dense_rows_;
   SparseLines sparse_;
   MatrixView view_;
 };

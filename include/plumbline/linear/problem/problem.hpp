@@ -54,7 +54,8 @@ class Problem {
     predictors_.emplace(moments, may_shift);
     set_penalties(options, moments);
     storage_ = plan(rows, options, moments);
-    predictors_->load(rows.X, counted ? &*counted : nullptr, storage_, memory_limit);
+    predictors_->load(rows.X, counted ? &*counted : nullptr, storage_, memory_limit,
+                      options.threads);
 
     const auto kept = [&](Eigen::VectorXd values) {
       return counted && values.size() > 0 ? picked(values, *counted) : std::move(values);
@@ -77,7 +78,7 @@ class Problem {
   /// Whether the steps should look only at a working set of columns.
   bool screens() const { return screens_; }
   /// Whether X is sure to be stored by columns, on every rank.
-  bool has_columns() const { return storage_ != Storage::sparse_lines; }
+  bool has_columns() const { return storage_ < Storage::dense_rows; }
 
   ColumnPenalty penalty(Index j, const Strength& strength) const {
     const ColumnPenalty& unit = penalties_[j];
@@ -159,8 +160,14 @@ class Problem {
     const bool is_quadratic = options.loss.kind() == Loss::Kind::squared && rows.outputs == 1;
     const bool is_stored = favours_gram(shape_, memory_limit);
     screens_ = has_kinks && (!is_stored || favours_working_set(shape_, is_quadratic));
-    if (!shape_.is_sparse) return Storage::dense_columns;
-    return screens_ || !is_stored ? Storage::sparse_columns : Storage::sparse_lines;
+    const bool needs_columns = screens_ || !is_stored;
+    if (shape_.is_sparse) return needs_columns ? Storage::sparse_columns : Storage::sparse_lines;
+    const bool has_rows = !rows.X.is_sparse() && ColumnSubset::suits(rows.X.transposed()) &&
+                          predictors_->keeps_values() && shape_.rows == rows.X.rows() &&
+                          !reduction_->is_distributed();
+    const bool may_use_rows = !needs_columns && options.loss.kind() != Loss::Kind::quantile;
+    return has_rows && may_use_rows && favours_rows(shape_) ? Storage::dense_rows
+                                                            : Storage::dense_columns;
   }
 
   /// To the caller's origin if `way` is 1, and back if it is -1.
