@@ -50,7 +50,9 @@ void pack_rows(Isa isa, const Augmented& Z, RowReader& reader, Index first, cons
 /// The lower triangle of G += Z'Z with products in T. Sparse rows are spread out a panel at a time.
 template <class T>
 void add_gram_by_tiles(const Executor& executor, const Augmented& Z, const Strided<double>& G) {
-  if (Z.cols() <= few_columns && !Z.X.is_sparse()) {
+  // The wider the registers, the sooner the tile repays its transposes.
+  const Index few = lanes_of<double>(executor.isa) > 4 ? 13 : few_columns;
+  if (Z.cols() <= few && !Z.X.is_sparse()) {
     const auto copy = [&](Index first, Index count, const Columns& to) {
       const Index n = Z.X.cols();
       std::copy_n(padded_ones(count), to.height, to[n]);

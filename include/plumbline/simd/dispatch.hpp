@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 
 #include "plumbline/simd/isa.hpp"
 
@@ -110,10 +109,7 @@ enum class Cache { second = 2, first = 3 };
 template <Cache Level = Cache::second, class T>
 PLUMBLINE_INLINE void prefetch([[maybe_unused]] const T* address, [[maybe_unused]] Index offset) {
 #if defined(__GNUC__)
-  const auto place =
-      reinterpret_cast<std::uintptr_t>(address) + static_cast<std::uintptr_t>(offset) * sizeof(T);
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not leave its array, or null.
-  __builtin_prefetch(reinterpret_cast<const void*>(place), 0, static_cast<int>(Level));
+  __builtin_prefetch(address + offset, 0, static_cast<int>(Level));
 #endif
 }
 

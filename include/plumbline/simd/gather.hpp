@@ -113,6 +113,7 @@ class Places {
 /// end of most such lines, so the processor does not get far ahead by itself.
 PLUMBLINE_INLINE void prefetch_past(const Row& line) {
   constexpr Index ahead = 384;
+  if (line.values == nullptr) return;
   prefetch<Cache::first>(line.values, ahead);
   prefetch<Cache::first>(line.values, ahead + 8);
   if (!line.is_dense()) prefetch<Cache::first>(line.indices, ahead);
