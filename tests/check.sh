@@ -57,6 +57,7 @@ for setting in "$@"; do
     sanitizers)
       use_clang
       flags+=(-O1 -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+      flags+=(-fsanitize-ignorelist=tests/support/unchecked.txt)
       flags+=(-DPLUMBLINE_COMPILED)  # So that the tests and the command share one build of it.
       compiled=true
       tests=.

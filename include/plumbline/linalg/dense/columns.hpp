@@ -13,7 +13,7 @@
 
 namespace plumbline::detail {
 
-/// Up to so many columns, this beats the tile.
+/// Up to so many columns, this can beat the tile.
 inline constexpr Index few_columns = 24;
 
 /// A block of a few columns in scratch memory, each padded with zeros to whole registers.

@@ -62,7 +62,8 @@ inline constexpr Index very_wide_gram = 1280;
 inline Slabs gram_slabs(Index rows, Index cols) {
   const Index least =
       std::max({Index{400}, 3 * cols / 4, std::min(std::max<Index>(4 * cols, 768), rows / 2)});
-  if (cols <= narrow_gram) return {rows, std::max(least, 20000 / (cols + 1))};
+  if (cols < 16) return {rows, std::max(least, 20000 / (cols + 1))};
+  if (cols <= narrow_gram) return {rows, least};
   return {rows, cols <= very_wide_gram ? std::max(least, rows / 8) : rows + 1};
 }
 
