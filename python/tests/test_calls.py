@@ -69,6 +69,25 @@ def test_storage_does_not_change_the_fit(kind, stored):
     assert_allclose(found, kind().fit(X, Y).predict(X), rtol=1e-9)
 
 
+@pytest.mark.parametrize("kind", [pl.Ridge, pl.RidgeCV, pl.Lasso, pl.SVR])
+@pytest.mark.parametrize(
+    "values", [np.broadcast_to(np.arange(2.0, 62)[:1], 60), misaligned(Y**2)], ids=["one", "packed"]
+)
+def test_storage_of_targets_and_weights_does_not_change_the_fit(kind, values):
+    plain = values.copy()
+    assert_allclose(
+        kind().fit(X, values, values).predict(X), kind().fit(X, plain, plain).predict(X)
+    )
+
+
+def test_numpys_narrow_numbers_mean_their_values():
+    narrow = np.float32(0.1)
+    for make in pl.Lasso, lambda C: pl.LogisticRegression(C=C):
+        fits = [make(each).fit(X, Y > 0).coef_ for each in (narrow, float(narrow))]
+        assert_allclose(*fits, rtol=1e-13)
+    assert pl.SVR(cache_size=np.int32(3000)).fit(X, Y).report_.status == "converged"
+
+
 @pytest.mark.parametrize("stored", ["X", "X.T.copy().T", "X.astype('f4')", "csr_array(X)"])
 def test_rows_are_read_in_place(stored):
     """The peak of the whole process, which sees a copy on either side."""
@@ -159,7 +178,9 @@ def test_a_handler_that_raises_nothing_gets_a_whole_fit(handler):
     [pl.SVC(max_iter=1), pl.LogisticRegression(max_iter=1), pl.LogisticRegression(C=np.inf)],
 )
 def test_a_fit_that_does_not_converge_warns_its_caller(model):
-    with pytest.warns(ConvergenceWarning, match="iteration_limit|no_optimum") as caught:
+    with pytest.warns(
+        ConvergenceWarning, match=r"iteration_limit.* max_iter\b|no_optimum"
+    ) as caught:
         model.fit(X, X[:, 0] > 0)
     assert caught[0].filename == __file__
     assert model.report_.status != "converged"
@@ -202,6 +223,14 @@ def overrun():
         (pl.SVC(kernel="gauss"), (X, Y > 0), "kernel is 'gauss'"),
         (pl.SVC(C=0), (X, Y > 0), "C is 0"),
         (pl.SVC(), (X, Y), "continuous"),
+        (pl.SVC(), (X, with_gap(np.array(["a", "b"] * 30, object))), "NaN"),
+        (pl.SVC(class_weight="balanced"), (X, Y[1:] > 0, Y**2), "59 .* 60"),
+        (pl.SVC(degree=2.0), (X, Y > 0), "degree is 2.0"),
+        (pl.SVC(max_iter=1e4), (X, Y > 0), "max_iter is 10000.0"),
+        (pl.Lasso(max_iter=1e4), (X, Y), "max_iter is 10000.0"),
+        (pl.Ridge(max_iter=1e4), (X, Y), "max_iter is 10000.0"),
+        (pl.Lasso("0.1"), (X, Y), "alpha is '0.1'"),
+        (pl.LogisticRegression(solver="Liblinear"), (X, Y > 0), "solver is 'Liblinear'"),
     ],
 )
 def test_bad_input_is_a_value_error_with_its_cause(model, arguments, message):

@@ -131,6 +131,48 @@ def test_a_category_of_numbers_has_levels_and_spellings_of_one_text_agree():
     assert list(pl.fit("wage ~ w + town", rows).coefficients) == ["w=2", "w=3", "town=\u00e9"]
 
 
+def test_a_masked_value_is_missing():
+    rows = {"y": [1, 3, 5, 0], "x": np.ma.masked_equal([0, 1, 2, -999], -999)}
+    assert pl.fit("y ~ x", rows, drop_incomplete=True).coefficients["x"] == pytest.approx(2)
+
+
+def test_a_decimal_point_stands_for_no_column():
+    fit = pl.fit("wage ~ I(0.5 * age)", ROWS.assign(notes=[[]] * 300))
+    assert fit.coefficients == pl.fit("wage ~ I(0.5 * age)", ROWS).coefficients
+
+
+@pytest.mark.parametrize(
+    ("values", "other"),
+    [(ROWS.w > 1, "category"), (pd.to_datetime(ROWS.w, unit="D").astype("M8[s]"), "M8[ns]")],
+)
+def test_levels_do_not_depend_on_storage(values, other):
+    rows = ROWS.assign(kind=values)
+    fit = pl.fit("wage ~ factor(kind)", rows.astype({"kind": other}))
+    np.testing.assert_allclose(fit.predict(rows), rows.groupby("kind").wage.transform("mean"))
+
+
+def test_keywords_take_none_and_numpys_booleans():
+    fit = pl.fit("wage ~ age", ROWS, cluster=None, inference=np.False_)
+    assert str(fit) == str(pl.fit("wage ~ age", ROWS, inference=False))
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: pl.fit(ROWS, "wage ~ age"), "formula is a DataFrame"),
+        (lambda: pl.fit("wage ~ age", "rows.csv"), "data is a str"),
+        (lambda: pl.diagnose("~ age"), "must be a frame"),
+        (lambda: pl.fit("wage ~ age", ROWS, weights=ROWS.w.to_numpy()), "name of a column"),
+        (lambda: pl.fit("wage ~ age", ROWS, weights=ROWS.w), "name of a column"),
+        (lambda: pl.fit("wage ~ .", ROWS.assign(notes=[[]] * 300)), "column 'notes'"),
+        (lambda: pl.fit("wage ~ age", ROWS).predict({"age": 30}), "as a list"),
+    ],
+)
+def test_an_argument_of_the_wrong_kind_is_named(call, message):
+    with pytest.raises(ValueError, match=message):
+        call()
+
+
 def test_separation_warns():
     with pytest.warns(ConvergenceWarning, match="no_optimum.*age"):
         pl.fit("I(age > 40) ~ age", ROWS, loss="logistic", inference=False)

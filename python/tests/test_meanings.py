@@ -94,6 +94,15 @@ def test_ridge_cv(parameters, X, y, weights):
     agree(*both("RidgeCV", parameters | {"alphas": ALPHAS}, X, y, weights), names, X, 1e-7)
 
 
+@pytest.mark.filterwarnings("ignore:One or more of the test scores")
+def test_ridge_cv_passes_over_a_score_that_is_nan():
+    def scoring(model, X, y):
+        return np.nan if model.alpha == ALPHAS[0] else model.score(X, y)
+
+    parameters = {"alphas": ALPHAS, "cv": 3, "scoring": scoring}
+    agree(*both("RidgeCV", parameters, X, Y[:, 0], None), "alpha_ best_score_", X, 1e-9)
+
+
 @weighted
 def test_poisson(weights):
     fits = both("PoissonRegressor", {"alpha": 0.1}, X, COUNTS, weights, tol=1e-12, max_iter=1000)
@@ -183,6 +192,20 @@ def test_probabilities_are_near_those_of_libsvm():
     fits = both("SVC", {"probability": True, "random_state": 0}, X, TWO, None)
     agree(*fits, "predict_proba", X, 0.06)
     assert not hasattr(pl.SVC(), "predict_proba")
+
+
+def test_scikit_learns_default_parameters_ask_for_no_probabilities():
+    assert not hasattr(pl.SVC(**svm.SVC().get_params()), "predict_proba")
+
+
+@pytest.mark.parametrize("kind", [pl.LogisticRegression, pl.SVC])
+@pytest.mark.parametrize("factors", ["balanced", {4: 3, 7: 5}], ids=str)
+def test_a_class_with_no_weight_is_as_if_absent(kind, factors):
+    kept = FOUR != 4
+    found = kind(class_weight=factors, tol=1e-9).fit(X, FOUR, kept)
+    rest = factors if factors == "balanced" else {7: 5}
+    expected = kind(class_weight=rest, tol=1e-9).fit(X[kept], FOUR[kept])
+    agree(found, expected, "classes_ decision_function", X, 1e-6)
 
 
 def test_predictions_follow_coefficients_that_are_set():

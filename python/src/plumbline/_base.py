@@ -65,16 +65,15 @@ class Classifier(ClassifierMixin, Estimator):
     classes_: NDArray[Any]
     class_weight: dict[Any, float] | str | None
 
-    def _class_factors(self, classes: NDArray[Any], places: Floats, weights: Floats | None) -> Any:
+    def _class_factors(self, classes: NDArray[Any], y: Any, weights: Floats | None) -> Any:
         if self.class_weight is None:
             return np.ones(len(classes))
-        counts = slice(None) if weights is None else weights != 0
-        return compute_class_weight(
-            self.class_weight,
-            classes=classes,
-            y=classes[places[counts].astype(np.intp)],
-            sample_weight=None if weights is None else weights[counts],
-        )
+        y = np.asarray(y).ravel()
+        if self.class_weight == "balanced" and weights is not None and weights.any():
+            y, weights = y[weights != 0], weights[weights != 0]
+        every = np.unique(y)  # A dictionary may name a class whose rows have no weight.
+        factors = compute_class_weight(self.class_weight, classes=every, y=y, sample_weight=weights)
+        return factors[every.searchsorted(classes)]
 
     def _saved_members(self) -> dict[str, Any]:
         members = super()._saved_members()

@@ -11,18 +11,25 @@ import numpy as np
 from . import _core
 
 
+def is_frame(data: Any) -> bool:
+    return isinstance(data, Mapping) or hasattr(data, "columns")
+
+
 def names_of(data: Any) -> list[Any]:
+    if not is_frame(data):
+        raise ValueError(f"data is a {type(data).__name__}; it must be a frame or a dictionary")
     return list(data if isinstance(data, Mapping) else data.columns)
 
 
 def columns_for(formula: str, data: Any, apart: Collection[str] = ()) -> list[_core.Column]:
     """`.` does not stand for those `apart`. Columns that cannot be meant only lend their names."""
+
+    def has(word: str) -> bool:
+        return bool(re.search(rf"(?<![\w.]){re.escape(word)}(?![\w.])", formula))
+
     columns = []
     for name in names_of(data):
-        is_named = "\\" in formula or re.search(
-            rf"(?<![\w.]){re.escape(str(name))}(?![\w.])", formula
-        )
-        if is_named or ("." in formula and name not in apart):
+        if "\\" in formula or has(str(name)) or (has(".") and name not in apart):
             columns.append(column(name, data))
         elif name not in apart:
             columns.append(_core.Column(str(name), np.full(len(data[name]), np.nan)))
@@ -32,15 +39,20 @@ def columns_for(formula: str, data: Any, apart: Collection[str] = ()) -> list[_c
 def column(name: Any, data: Any) -> _core.Column:
     if name not in names_of(data):
         raise ValueError(f"there is no column {name!r}")
-    values = np.asarray(data[name], None if hasattr(data[name], "dtype") else object)
+    given = data[name].tolist() if np.ma.isMaskedArray(data[name]) else data[name]
+    values = np.asarray(given, None if hasattr(given, "dtype") else object)
     if values.ndim != 1:
-        raise ValueError(f"column {name!r} has the shape {values.shape}; is its name repeated?")
-    is_factor = str(getattr(data[name], "dtype", "")) == "category"
+        hint = "is its name repeated?" if values.ndim else "write one value as a list"
+        raise ValueError(f"column {name!r} has the shape {values.shape}; {hint}")
+    is_factor = str(getattr(given, "dtype", "")) == "category"
     if not is_factor and (values.dtype.kind in "bf" or _are_small_integers(values)):
         return _core.Column(str(name), values.astype(np.float64))
 
     items = list(values) if values.dtype.kind in "mM" else values.tolist()
-    places = {item: place for place, item in enumerate(dict.fromkeys(items))}
+    try:
+        places = {item: place for place, item in enumerate(dict.fromkeys(items))}
+    except TypeError as error:
+        raise ValueError(f"column {name!r} holds neither text nor numbers: {error}") from None
     codes = np.fromiter(map(places.__getitem__, items), np.intp, len(items))
     present = [item for item in places if not _is_missing(item)]
     if not is_factor and all(map(_is_exact, present)):
@@ -73,5 +85,8 @@ def _is_missing(item: Any) -> bool:
 
 
 def _text(item: Any) -> str:
-    is_whole = isinstance(item, float) and item.is_integer()  # A gap turns integers into floats.
+    """The same however the column is stored: a gap turns integers into floats, for one."""
+    if isinstance(item, np.datetime64):
+        return str(np.datetime_as_string(item, unit="auto"))
+    is_whole = isinstance(item, bool) or (isinstance(item, float) and item.is_integer())
     return unicodedata.normalize("NFC", str(int(item) if is_whole else item))

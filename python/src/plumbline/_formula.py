@@ -1,7 +1,7 @@
 """The command's `fit` and `diagnose`, on a data frame."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from sklearn.utils import check_array
 
 from . import _core
-from ._columns import column, columns_for
+from ._columns import column, columns_for, is_frame
 from ._input import READABLE, Floats, matrix, row_weights
 from ._report import Report, warn_unless_converged
 
@@ -42,7 +42,7 @@ class Fit:
         return self._usable().labels()
 
     def predict(self, data: Any) -> NDArray[Any]:
-        """The mean of the response as the formula writes it; or, if it has levels, the label."""
+        """The mean of the response as the formula writes it; if it has levels, a label as text."""
         model, columns = self._usable(), columns_for(self.formula, data)
         if hasattr(self.report, "classes"):
             return np.array(model.predict_labels(columns))
@@ -76,7 +76,7 @@ def fit(
     weight_kind: str | None = None,
     inference: bool | None = None,
     standard_errors: str | None = None,
-    cluster: str | Sequence[str] = (),
+    cluster: str | Sequence[str] | None = None,
     drop_incomplete: bool = False,
 ) -> Fit:
     """Fits R's `formula` to a pandas or polars frame, or to a dictionary of columns.
@@ -84,9 +84,10 @@ def fit(
     The keywords are the command's flags. `weights` and `cluster` name columns. Standard errors are
     found wherever they hold, unless `inference` is False.
     """
-    clusters = [cluster] if isinstance(cluster, str) else list(cluster)
+    clusters = [] if cluster is None else [cluster] if isinstance(cluster, str) else list(cluster)
     if len(clusters) > 2:
-        raise ValueError("cluster takes one column or two")
+        raise ValueError("cluster takes the name of one column or two")
+    inference = None if inference is None else bool(inference)
     if clusters or standard_errors:
         if inference is False:
             raise ValueError("cluster and standard_errors need inference")
@@ -115,9 +116,9 @@ def diagnose(
     It takes a formula and a frame, a frame alone, or a matrix. `weights` names a column of a
     frame, or has a number for each row of a matrix.
     """
-    if data is None and (isinstance(formula, Mapping) or hasattr(formula, "columns")):
+    if data is None and is_frame(formula):
         formula, data = "~ .", formula
-    if data is not None:
+    if data is not None or isinstance(formula, str):
         return Report(_core.diagnose_frame(_frame(formula, data, weights, [], drop_incomplete)))
     X = check_array(formula, **READABLE)
     return Report(_core.diagnose_matrix(matrix(X), row_weights(weights, X.shape[0])))
@@ -126,6 +127,10 @@ def diagnose(
 def _frame(
     formula: str, data: Any, weights: str | None, clusters: list[str], drop_incomplete: bool
 ) -> _core.Frame:
+    if not isinstance(formula, str):
+        raise ValueError(f"formula is a {type(formula).__name__}; it must be text, and come first")
+    if not isinstance(weights, Hashable):
+        raise ValueError("weights takes the name of a column")
     return _core.Frame(
         formula,
         columns_for(formula, data, clusters if weights is None else [*clusters, weights]),

@@ -159,7 +159,7 @@ class QuantileRegressor(_OneTarget):
     solver_options: dict[str, Any] | None = None
 
     def _loss(self) -> str:
-        return f"quantile:{float(within('quantile', self.quantile, 0, 1))}"
+        return f"quantile:{within('quantile', self.quantile, 0, 1)}"
 
     def _options(self, strength: float) -> _core.LinearOptions:
         return options(self._loss(), lasso=strength, intercept=bool(self.fit_intercept), tol=1e-4)
@@ -193,7 +193,7 @@ class LogisticRegression(Classifier):
         weights = row_weights(sample_weight, rows.shape[0])
         classes, places = labels(y, weights)
         if self.class_weight is not None and len(places) == rows.shape[0]:
-            factors = self._class_factors(classes, places, weights)
+            factors = self._class_factors(classes, y, weights)
             weights = factors.take(places.astype(np.intp), mode="clip") * (
                 1 if weights is None else weights
             )
@@ -238,9 +238,11 @@ class LogisticRegression(Classifier):
     def _options(self) -> _core.LinearOptions:
         penalty = one_of("penalty", self.penalty, "deprecated", "l1", "l2", "elasticnet", None)
         share = {"l1": 1, "l2": 0}.get(penalty, within("l1_ratio", self.l1_ratio or 0, 0, 1))
-        if not self.C > 0:
-            raise ValueError(f"C is {self.C}; it must be greater than 0")
-        strength = 0 if penalty is None else 1 / self.C
+        if (C := within("C", self.C, 0)) == 0:
+            raise ValueError("C is 0; it must be greater than 0")
+        strength = 0 if penalty is None else 1 / C
+        solvers = "lbfgs", "liblinear", "newton-cg", "newton-cholesky", "sag", "saga"
+        one_of("solver", self.solver, *solvers)
         intercept: bool | str = bool(self.fit_intercept)
         if intercept and self.solver == "liblinear":  # It alone penalises the intercept.
             one_of("with liblinear, intercept_scaling", self.intercept_scaling, 1)

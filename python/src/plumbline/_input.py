@@ -5,12 +5,13 @@ refusing. The library finds the values that are not finite.
 """
 
 import math
+from numbers import Integral, Real
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import sparray, spmatrix
-from sklearn.utils import check_array, column_or_1d
+from sklearn.utils import assert_all_finite, check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
@@ -55,15 +56,18 @@ def targets(y: Any, *, many: bool = False) -> Floats:
         y = check_array(_given(y), ensure_2d=False, ensure_all_finite=False, input_name="y")
         if not many:
             y = column_or_1d(y, warn=True)
-    return np.asarray(y, np.float64)
+    return np.array(y, np.float64)  # A copy, since Eigen takes a stride of 0 to mean 1.
 
 
 def labels(y: Any, weights: Floats | None) -> tuple[NDArray[Any], Floats]:
     """The classes that have weight, ascending, and the place of each row's among them."""
     if type(y) is not np.ndarray or y.dtype.kind not in "biufU" or y.ndim != 1:
         y = column_or_1d(_given(y), warn=True)
+        assert_all_finite(y, input_name="y")
         check_classification_targets(y)
-    is_weighted = weights is not None and weights.shape == y.shape and weights.any()
+    if weights is not None and len(y) != len(weights):
+        raise ValueError(f"y has {len(y)} rows, but X has {len(weights)}")
+    is_weighted = weights is not None and weights.any()
     classes = np.unique(y[weights != 0] if is_weighted else y)
     if y.dtype.kind == "f" and not all(each.is_integer() for each in classes.tolist()):
         check_array(y, ensure_2d=False, input_name="y")
@@ -76,18 +80,26 @@ def labels(y: Any, weights: Floats | None) -> tuple[NDArray[Any], Floats]:
 def row_weights(sample_weight: ArrayLike | None, rows: int) -> Floats | None:
     if sample_weight is None:
         return None
-    weights = np.asarray(sample_weight, np.float64)
+    weights = np.array(sample_weight, np.float64)
     if weights.shape not in ((), (rows,)):
         raise ValueError(f"sample_weight has the shape {weights.shape}, but X has {rows} rows")
     return weights if weights.ndim == 1 else np.full(rows, weights)
 
 
-def within(name: str, value: float, low: float, high: float = math.inf) -> float:
+def within(name: str, value: Any, low: float, high: float = math.inf) -> float:
     """For the parameters that the library knows by another name, or on another scale."""
-    if not low <= value <= high:
+    if not isinstance(value, (float, int, Real)):
+        raise ValueError(f"{name} is {value!r}; it must be a number")
+    if not low <= float(value) <= high:
         rule = f"at least {low}" if high == math.inf else f"from {low} to {high}"
         raise ValueError(f"{name} is {value}; it must be {rule}")
-    return value
+    return float(value)  # NumPy's narrow types would round or overflow in what follows.
+
+
+def whole(name: str, value: Any) -> int:
+    if not isinstance(value, (int, Integral)):
+        raise ValueError(f"{name} is {value!r}; it must be an integer")
+    return int(value)
 
 
 def one_of(name: str, value: Any, *choices: Any) -> Any:

@@ -10,7 +10,7 @@ from sklearn.metrics import check_scoring
 from sklearn.model_selection import GridSearchCV
 
 from . import _core
-from ._input import Floats, MatrixLike, features, matrix, row_weights, targets, within
+from ._input import Floats, MatrixLike, features, matrix, row_weights, targets, whole, within
 from ._linear import Regressor, Solution, columns, options
 
 
@@ -33,7 +33,7 @@ class _LeastSquares(MultiOutputMixin, Regressor):
 
         def solve(some: Floats, ridge: float) -> Solution:
             if not positive:
-                steps = max_iter or 0
+                steps = whole("max_iter", max_iter or 0)
                 return _core.fit_least_squares(rows, some, weights, ridge, has_intercept, steps)
             bounded = options(ridge=ridge, intercept=has_intercept, lower=np.zeros(X.shape[1]))
             return _core.fit_linear(rows, some[:, 0], weights, bounded)
@@ -114,6 +114,7 @@ class RidgeCV(_LeastSquares):
         within("the least of alphas", alphas.min(), 0)
         search = self._leave_one_out if self.cv is None else self._cross_validate
         scores = search(rows, Y, weights, alphas)
+        scores[np.isnan(scores)] = -np.inf
         self.alpha_: Any = alphas[scores.argmax(axis=-1)]
         self.best_score_: Any = scores.max(axis=-1)
         fits = self._solve(rows, Y, weights, self.alpha_)
@@ -158,5 +159,5 @@ class RidgeCV(_LeastSquares):
             return [scorer(_Predicted(), each, Y[:, chosen], **weighted) for each in each_alpha]
 
         if by_target:
-            return np.array([score(k) for k in range(len(paths))])
-        return np.array(score(0 if y.ndim == 1 else slice(None)))
+            return np.array([score(k) for k in range(len(paths))], np.float64)
+        return np.array(score(0 if y.ndim == 1 else slice(None)), np.float64)

@@ -8,7 +8,7 @@ from sklearn.base import RegressorMixin
 
 from . import _core
 from ._base import Estimator
-from ._input import Floats, MatrixLike, within
+from ._input import Floats, MatrixLike, whole, within
 
 Solution: TypeAlias = tuple[Floats, Floats, _core.Evidence]
 
@@ -27,7 +27,8 @@ def options(
     if not isinstance(intercept, str):
         intercept = "free" if intercept else "none"
     gap = min(max(within("tol", tol, 0) ** 2, 1e-13), 0.01)
-    return _core.linear_options(loss, ridge, lasso, intercept, lower, gap, max_iter)
+    steps = whole("max_iter", max_iter)
+    return _core.linear_options(loss, ridge, lasso, intercept, lower, gap, steps)
 
 
 class Regressor(RegressorMixin, Estimator):

@@ -51,5 +51,6 @@ def warn_unless_converged(evidence: _core.Evidence, stacklevel: int) -> None:
     """`stacklevel` counts from the caller."""
     if not evidence.converged:
         report = Report(evidence)
-        message = f"the fit ended with {report.status}: " + "; ".join(report.warnings)
+        causes = "; ".join(report.warnings).replace("max_iterations", "max_iter")
+        message = f"the fit did not converge ({report.status}): {causes}"
         warnings.warn(message, ConvergenceWarning, stacklevel=stacklevel + 1)

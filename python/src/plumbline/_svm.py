@@ -23,6 +23,7 @@ from ._input import (
     one_of,
     row_weights,
     targets,
+    whole,
     within,
 )
 
@@ -105,12 +106,12 @@ class _Svm(Estimator):
             self._gamma = 1 / checked.shape[1]
         settings = _core.SvmSettings(
             "precomputed" if callable(self.kernel) else self.kernel,
-            self.degree,
+            whole("degree", self.degree),
             self._gamma,
             self.coef0,
             self.tol,
             int(within("cache_size", self.cache_size, 0, 2**40) * 2**20),
-            None if self.max_iter == -1 else self.max_iter,
+            None if self.max_iter == -1 else whole("max_iter", self.max_iter),
         )
         return settings, rows, weights
 
@@ -142,7 +143,7 @@ class _Svm(Estimator):
 
 
 def _has_probabilities(estimator: "SVC") -> bool:
-    if not estimator.probability:
+    if not estimator._wants_probabilities():
         raise AttributeError("probabilities need probability=True")
     return True
 
@@ -152,7 +153,7 @@ class SVC(Classifier, _Svm):
     """Minimises |w|^2 / 2 plus C times the sum of the hinge losses, for each pair of classes."""
 
     C: float = 1.0
-    probability: bool = False
+    probability: bool | str = False
     class_weight: dict[Any, float] | str | None = None
     decision_function_shape: str = "ovr"
     break_ties: bool = False
@@ -162,11 +163,11 @@ class SVC(Classifier, _Svm):
         one_of("decision_function_shape", self.decision_function_shape, "ovr", "ovo")
         settings, rows, weights = self._prepare(X, sample_weight)
         classes, places = labels(y, weights)
-        factors, by_place, seed = self._class_factors(classes, places, weights), {}, None
+        factors, by_place, seed = self._class_factors(classes, y, weights), {}, None
         if self.class_weight is not None:
             within("the least class_weight", factors.min(), np.finfo(float).tiny)
             by_place = {float(place): factor for place, factor in enumerate(factors)}
-        if self.probability:
+        if self._wants_probabilities():
             seed = check_random_state(self.random_state or 0).randint(2**31)
         model, evidence = settings.fit_svc(rows, places, weights, self.C, by_place, seed)
         self._adopt(model, evidence)
@@ -211,6 +212,10 @@ class SVC(Classifier, _Svm):
         dual = np.zeros((len(self.classes_) - 1, entries.shape[0]))
         dual[rivals - (rivals > owners), entries.row] = self._sign() * entries.data
         return self._like_input(dual[:, self._order()])
+
+    def _wants_probabilities(self) -> bool:
+        """scikit-learn's `get_params()` gives "deprecated" for False."""
+        return bool(self.probability) and self.probability != "deprecated"
 
     def _owners(self) -> NDArray[np.intp]:
         indices = self._model().support_indices()
