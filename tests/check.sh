@@ -135,6 +135,7 @@ if $compiled && [[ command/ =~ ^(${TESTS:-$tests}) ]]; then
   build "$out/command.o" "${library[@]}" -lcsv -lutf8proc -o "$out/plumbline"
   for script in tests/command/*_test.sh; do
     [[ $script != */memory_test.sh ]] || continue  # The sanitizer's own memory would be counted.
+    [[ $script != */tutorial_test.sh ]] || continue  # It needs a program of the CMake build.
     echo "$script"
     PLUMBLINE_SANITIZED=1 "$script" "$out/plumbline" "${PLUMBLINE_DATA_DIR:-}" || (($? == 77))
   done

@@ -1,7 +1,7 @@
-# The C++ side of python/tests/test_serving.py, which check.sh builds.
+# The C++ side of python/tests/test_serving.py.
 
 if(TARGET plumbline::csv)
-  plumbline_add_program(serve EXCLUDE_FROM_ALL serve.cpp)
+  plumbline_add_program(serve serve.cpp)
   target_compile_options(serve PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-O0>)
   plumbline_lint_together(PROGRAMS serve.cpp)
 endif()
