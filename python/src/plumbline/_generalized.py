@@ -25,6 +25,7 @@ from ._input import (
     within,
 )
 from ._linear import Regressor, columns, options
+from ._report import iterations
 
 
 def _total(weights: Floats | None, rows: int) -> float:
@@ -70,7 +71,7 @@ class _Net(MultiOutputMixin, Regressor):
         view = matrix(rows)
         fits = [_core.fit_linear(view, each, weights, chosen) for each in columns(Y).T]
         self._adopt(fits, Y, is_flat=len(fits) == 1)
-        steps = [max(each[2].iterations, 1) for each in fits]
+        steps = [iterations(each[2]) for each in fits]
         gaps = [each[2].gap / total for each in fits]
         self.n_iter_: Any = steps if len(fits) > 1 else steps[0]
         self.dual_gap_: Any = np.array(gaps) if len(fits) > 1 else gaps[0]
@@ -105,7 +106,7 @@ class _OneTarget(Regressor):
         strength = _total(weights, rows.shape[0]) * within("alpha", self.alpha, 0)
         fit = _core.fit_linear(matrix(rows), target, weights, self._options(strength))
         self._adopt([fit], target, is_flat=True)
-        self.n_iter_: int = max(fit[2].iterations, 1)
+        self.n_iter_: int = iterations(fit[2])
         self._keep(fit[2])
         return self
 
@@ -205,7 +206,7 @@ class LogisticRegression(Classifier):
         self.classes_ = classes
         self.coef_: Any = slopes.T[first:]
         self.intercept_: Floats = intercepts[first:]
-        self.n_iter_: NDArray[np.intp] = np.array([max(evidence.iterations, 1)])
+        self.n_iter_: NDArray[np.intp] = np.array([iterations(evidence)])
         self._keep(evidence)
         return self
 

@@ -12,6 +12,7 @@ from sklearn.model_selection import GridSearchCV
 from . import _core
 from ._input import Floats, MatrixLike, features, matrix, row_weights, targets, whole, within
 from ._linear import Regressor, Solution, columns, options
+from ._report import iterations
 
 
 class _LeastSquares(MultiOutputMixin, Regressor):
@@ -81,7 +82,7 @@ class Ridge(_LeastSquares):
         weights = row_weights(sample_weight, rows.shape[0])
         fits = self._solve(rows, Y, weights, self.alpha, self.positive, self.max_iter)
         self._adopt(fits, Y, is_flat=Y.size == len(Y))
-        self.n_iter_: NDArray[np.intp] = np.array([max(each[2].iterations, 1) for each in fits])
+        self.n_iter_: NDArray[np.intp] = np.array([iterations(each[2]) for each in fits])
         self._keep(*[each[2] for each in fits])
         return self
 

@@ -47,6 +47,11 @@ class Report:
         self._evidence = _core.Evidence.written(state["text"], state["json"])
 
 
+def iterations(evidence: _core.Evidence) -> int:
+    """For `n_iter_`, where scikit-learn counts a direct solve, or a start that is optimal, as 1."""
+    return max(evidence.iterations, 1)
+
+
 def warn_unless_converged(evidence: _core.Evidence, stacklevel: int) -> None:
     """`stacklevel` counts from the caller."""
     if not evidence.converged:

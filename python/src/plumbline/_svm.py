@@ -26,6 +26,7 @@ from ._input import (
     whole,
     within,
 )
+from ._report import iterations
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -125,7 +126,7 @@ class _Svm(Estimator):
 
     def _adopt(self, model: Any, evidence: _core.Evidence) -> None:
         self._fitted = model
-        self.n_iter_: Any = max(evidence.iterations, 1)
+        self.n_iter_: Any = iterations(evidence)
         self.fit_status_: int = 0 if evidence.converged else 1
 
     def _rows(self, X: MatrixLike) -> _core.Matrix:
